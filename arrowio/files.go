@@ -88,6 +88,7 @@ func (f *Files) Configure(settings Settings, engine predicate.Engine) (err error
 	f.textOptions = textread.Options{
 		Delimiter: getFirstByte(delimiter),
 		Quoting:   request.Get(query.QuoteOption),
+		Header:    request.Get(query.HeaderOption),
 		Notation: cell.Notation{
 			DecimalMark: getFirstByte(request.Get(query.DecimalOption)),
 			DateOrder:   cell.DateOrder(request.Get(query.DateOrderOption)),

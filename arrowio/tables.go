@@ -10,6 +10,7 @@ import (
 	"github.com/thresher-sql/thresher/arrowio/storage"
 	"github.com/thresher-sql/thresher/arrowio/tableformat"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/cell"
 )
 
 // expandTables adds the live files of each table.
@@ -21,9 +22,13 @@ func (f *Files) expandTables(request query.Request) error {
 			return errors.New("table_version needs an input of one Delta or Iceberg table")
 		}
 	}
+	zone, err := cell.LoadZone(request.Get(query.TimeZoneOption))
+	if err != nil {
+		return err
+	}
 	f.dataFiles = map[string]*tableformat.DataFile{}
 	for _, table := range f.Tables {
-		dataFiles, err := tableformat.ListDataFiles(table, version)
+		dataFiles, err := tableformat.ListDataFiles(table, version, zone)
 		if err != nil {
 			return fmt.Errorf("the %s table %s: %w", table.Format, table.Directory, err)
 		}

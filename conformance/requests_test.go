@@ -128,7 +128,7 @@ var optionValues = map[string][]string{
 
 // otherOptions are set in combination below, or apply to one interface and are tested with it.
 var otherOptions = strings.Fields(`label positive one_vs_rest rival predicted threshold metrics classes models per_class view title
-	on table_version delimiter quote decimal date_order`)
+	on latest_by labels_filter time_zone table_version delimiter quote header decimal date_order`)
 
 func (r request) hasCostColumn() bool {
 	return r.options["cost_fn"] == "w" || r.options["cost_tp"] == "rival"

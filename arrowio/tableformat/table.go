@@ -43,7 +43,8 @@ type columnBounds struct {
 }
 
 // ListDataFiles returns the files of a Delta version or an Iceberg snapshot. Nil selects the current one.
-func ListDataFiles(table storage.Table, version *uint64) (files []*DataFile, err error) {
+// zone is the time zone of a Delta timestamp partition that has no offset.
+func ListDataFiles(table storage.Table, version *uint64, zone *time.Location) (files []*DataFile, err error) {
 	defer parallel.RecoverPanic(&err)
 	if table.Format == storage.Delta {
 		return listDeltaFiles(table.Directory, version)

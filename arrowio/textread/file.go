@@ -35,7 +35,9 @@ var ErrEmpty = errors.New("the file is empty")
 type Options struct {
 	Delimiter byte
 	// Quoting is the value of the quote option.
-	Quoting  string
+	Quoting string
+	// Header is the value of the header option.
+	Header   string
 	Notation cell.Notation
 	// ColumnNames help to tell the header from a title.
 	ColumnNames []string

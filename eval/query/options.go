@@ -6,6 +6,9 @@ import (
 	"github.com/thresher-sql/thresher/eval"
 )
 
+// conditionConjunction ends each line, since a condition may end with a comment.
+const conditionConjunction = "(%s\n) AND (%s\n)"
+
 // The table of options. Each entry becomes a flag, a YAML key, a SQL parameter, a Spark option and
 // a line of docs/options.md.
 var (
@@ -153,7 +156,7 @@ var (
 		Help:  "false positive rate up to which partial_auc integrates",
 	})
 	FilterOption = define[string](Option{
-		Name: "filter", Placeholder: "condition", Scope: InputScope, Conjunction: "(%s\n) AND (%s\n)", Excluded: InPython,
+		Name: "filter", Placeholder: "condition", Scope: InputScope, Conjunction: conditionConjunction, Excluded: InPython,
 		Help: "SQL condition that selects the input rows",
 	})
 	DeriveOption = define[[]string](Option{
@@ -166,7 +169,19 @@ var (
 	})
 	OnOption = define[[]string](Option{
 		Name: "on", Placeholder: "columns", Scope: InputScope, Excluded: InPython,
-		Help: "key columns of the join with labels",
+		Help: "key columns of the join with labels, each as KEY or INPUT_KEY=LABELS_KEY",
+	})
+	LatestByOption = define[string](Option{
+		Name: "latest_by", Placeholder: "column", Scope: InputScope, Excluded: InPython,
+		Help: "column of the labels file whose highest value selects among the rows of one key",
+	})
+	LabelsFilterOption = define[string](Option{
+		Name: "labels_filter", Placeholder: "condition", Scope: InputScope, Conjunction: conditionConjunction, Excluded: InPython,
+		Help: "SQL condition that selects the rows of the labels file, before latest_by",
+	})
+	TimeZoneOption = define[string](Option{
+		Name: "time_zone", Placeholder: "zone", Scope: InputScope, Default: "UTC",
+		Help: "time zone, such as Europe/Paris, of times without an offset, of date_trunc and of casts to a date",
 	})
 	TableVersionOption = define[uint64](Option{
 		Name: "table_version", Placeholder: "number", Scope: InputScope,
@@ -179,6 +194,10 @@ var (
 	QuoteOption = define[string](Option{
 		Name: "quote", Placeholder: "style", Scope: InputScope, Choices: []string{"double", "none"},
 		Help: "whether double quotes enclose cells of text files (default: yes, unless that is ambiguous)",
+	})
+	HeaderOption = define[string](Option{
+		Name: "header", Placeholder: "answer", Scope: InputScope, Choices: []string{"yes", "no"},
+		Help: "whether text files have a header (default: detected)",
 	})
 	DecimalOption = define[string](Option{
 		Name: "decimal", Placeholder: "mark", Scope: InputScope, Choices: []string{".", ","},

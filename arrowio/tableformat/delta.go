@@ -16,6 +16,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/thresher-sql/thresher/arrowio/storage"
+	"github.com/thresher-sql/thresher/internal/cell"
 )
 
 // deltaFeatures are the reader features that are implemented, or that cannot change the live rows.
@@ -31,7 +32,7 @@ type deltaSnapshot struct {
 	files       map[string]*fileAction // by resolved path
 }
 
-func listDeltaFiles(directory string, version *uint64) ([]*DataFile, error) {
+func listDeltaFiles(directory string, version *uint64, zone *time.Location) ([]*DataFile, error) {
 	logFiles, err := listLogFiles(storage.JoinName(directory, storage.DeltaLogDirectory), version)
 	if err != nil {
 		return nil, err
@@ -53,7 +54,7 @@ func listDeltaFiles(directory string, version *uint64) ([]*DataFile, error) {
 	if err := snapshot.checkProtocol(); err != nil {
 		return nil, err
 	}
-	return snapshot.listFiles(logFiles[len(logFiles)-1].Info.ModTime())
+	return snapshot.listFiles(logFiles[len(logFiles)-1].Info.ModTime(), zone)
 }
 
 // resolveDeltaPath converts a URI in the log, which may be relative to a directory.
@@ -108,32 +109,33 @@ func (s *deltaSnapshot) parseSchema() (*Schema, error) {
 		return nil, fmt.Errorf("cannot parse its schema: %w", err)
 	}
 	mode := strings.ToLower(s.MetaData.Configuration["delta.columnMapping.mode"])
-	parser := schemaParser{timestampType: instantType, listPhysicalNames: func(_ int, name, physicalName string) []string {
+	parser := schemaParser{timestampType: instantType, listPhysicalNames: func(field jsonField) []string {
 		if mode == "name" || mode == "id" {
-			name = cmp.Or(physicalName, name)
+			return []string{cmp.Or(field.Metadata.PhysicalName, field.Name)}
 		}
-		return []string{name}
+		return []string{field.Name}
 	}}
-	return &Schema{columns: parser.parseType(&root).children, usesIDs: mode == "id"}, nil
+	columns, err := parser.parseFields(root.Fields)
+	return &Schema{columns: columns, usesIDs: mode == "id"}, err
 }
 
-func (s *deltaSnapshot) listFiles(commitTime time.Time) (files []*DataFile, err error) {
+func (s *deltaSnapshot) listFiles(commitTime time.Time, zone *time.Location) (files []*DataFile, err error) {
 	schema, err := s.parseSchema()
 	if err != nil {
 		return nil, err
 	}
+	partitionColumns := slices.DeleteFunc(slices.Clone(schema.columns), func(c *column) bool {
+		return !slices.ContainsFunc(s.MetaData.PartitionColumns, func(name string) bool { return strings.EqualFold(name, c.name) })
+	})
 	// The bounds of a widened column were written in its earlier type.
 	hasWidenedTypes := strings.Contains(s.MetaData.SchemaString, "delta.typeChanges")
 	for _, path := range slices.Sorted(maps.Keys(s.files)) {
 		add := s.files[path]
-		file := &DataFile{File: describeFile(path, add.Size, commitTime), Schema: schema, partitionValues: map[int]*string{}}
-		for index, c := range schema.columns {
-			if !slices.ContainsFunc(s.MetaData.PartitionColumns, func(name string) bool { return strings.EqualFold(name, c.name) }) {
-				continue
-			}
-			file.partitionValues[index] = nil
-			if value := add.PartitionValues[c.physicalNames[0]]; value != "" { // the empty string is NULL in every type
-				file.partitionValues[index] = &value
+		file := &DataFile{File: describeFile(path, add.Size, commitTime), Schema: schema, partitionValues: map[*column]literal{}}
+		for _, c := range partitionColumns {
+			file.partitionValues[c], err = parsePartitionValue(c.dataType, add.PartitionValues[c.physicalNames[0]], zone)
+			if err != nil {
+				return nil, fmt.Errorf("the partition column %q of %s: %w", c.name, path, err)
 			}
 		}
 		if hasWidenedTypes {
@@ -148,6 +150,23 @@ func (s *deltaSnapshot) listFiles(commitTime time.Time) (files []*DataFile, err 
 	return files, nil
 }
 
+// parsePartitionValue applies zone to an instant without an offset, which is in the writer's unrecorded time zone.
+func parsePartitionValue(dataType arrow.DataType, text string, zone *time.Location) (literal, error) {
+	timestamp, isTimestamp := dataType.(*arrow.TimestampType)
+	if text == "" { // it is NULL in every type
+		return nil, nil
+	} else if !isTimestamp {
+		return text, nil
+	}
+	parsed, err := cell.Notation{}.ParseTime(text)
+	if err != nil {
+		return nil, fmt.Errorf("cannot parse %q as a timestamp: rewrite the partition with Delta's own library", text)
+	} else if timestamp.TimeZone != "" && !parsed.HasOffset {
+		return cell.ConvertToInstant(parsed.Micros, zone), nil
+	}
+	return parsed.Micros, nil
+}
+
 func (a *fileAction) parseBounds(c *column) (bounds columnBounds) {
 	var statistics struct {
 		NumRecords                      json.RawMessage
@@ -158,20 +177,23 @@ func (a *fileAction) parseBounds(c *column) (bounds columnBounds) {
 	}
 	name := c.physicalNames[0]
 	nullCount := string(statistics.NullCount[name])
-	bounds.hasNoNulls = nullCount == "0" && c.children == nil
-	bounds.isAllNull = nullCount != "" && nullCount != "null" && nullCount == string(statistics.NumRecords) && c.children == nil
+	bounds.hasNoNulls = nullCount == "0"
+	bounds.isAllNull = nullCount != "" && nullCount != "null" && nullCount == string(statistics.NumRecords)
 	low, hasLow := getScalarText(statistics.MinValues[name])
 	high, hasHigh := getScalarText(statistics.MaxValues[name])
 	switch id := c.dataType.ID(); {
 	case !hasLow || !hasHigh:
 	case id == arrow.STRING: // a long one is truncated
-		bounds.texts = []string{low, high + string(utf8.MaxRune)}
+		bounds.low = low
+		bounds.high = high + string(utf8.MaxRune)
 	case id == arrow.TIMESTAMP: // it is truncated to milliseconds
 		if micros, err := arrow.TimestampFromString(high, arrow.Microsecond); err == nil {
-			bounds.texts = []string{low, formatTime(time.UnixMicro(int64(micros)).Add(time.Millisecond))}
+			bounds.low = low
+			bounds.high = int64(micros) + time.Millisecond.Microseconds()
 		}
 	case arrow.IsInteger(id) || arrow.IsFloating(id) || id == arrow.DATE32: // some writers round decimals
-		bounds.texts = []string{low, high}
+		bounds.low = low
+		bounds.high = high
 	}
 	return bounds
 }
@@ -182,5 +204,3 @@ func getScalarText(value json.RawMessage) (text string, exists bool) {
 	}
 	return text, value != nil && string(value) != "null"
 }
-
-func formatTime(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05.999999") }

@@ -146,19 +146,18 @@ func (t *icebergTable) listFiles(entries []manifestEntry, schema *Schema, commit
 	return files, nil
 }
 
-// getIdentityValues returns the partition values that are values of a column, which a migrated file may lack.
-func (t *icebergTable) getIdentityValues(entry manifestEntry, schema *Schema) map[int]*string {
-	values := map[int]*string{}
+// getIdentityValues returns the partition values that are values of a column or a member, which a migrated file may lack.
+func (t *icebergTable) getIdentityValues(entry manifestEntry, schema *Schema) map[*column]literal {
+	values := map[*column]literal{}
 	for _, spec := range t.PartitionSpecs {
 		for _, field := range spec.Fields {
-			index := slices.IndexFunc(schema.columns, func(c column) bool { return c.id == field.SourceID })
-			value, exists := entry.getRecord("partition")[escapeAvroName(field.Name)]
-			if spec.ID != entry.specID || field.Transform != "identity" || index < 0 || !exists || schema.columns[index].dataType == arrow.Null {
+			if spec.ID != entry.specID || field.Transform != "identity" {
 				continue
 			}
-			values[index] = nil
-			if value != nil {
-				values[index] = new(formatValue(schema.columns[index].dataType, value))
+			source := findColumnByID(schema.columns, field.SourceID)
+			value, exists := entry.getRecord("partition")[escapeAvroName(field.Name)]
+			if exists && source != nil {
+				values[source] = convertAvroValue(source.dataType, value)
 			}
 		}
 	}

@@ -155,6 +155,12 @@ func (m *icebergMetadata) parseSchema(snapshot icebergSnapshot) (*Schema, error)
 		names[mappings[index].ID] = mappings[index].Names
 		mappings = append(mappings, mappings[index].Fields...)
 	}
-	parser := schemaParser{timestampType: localTimeType, listPhysicalNames: func(id int, _, _ string) []string { return names[id] }}
-	return &Schema{columns: parser.parseType(root).children, usesIDs: true}, nil
+	parser := schemaParser{timestampType: localTimeType, listPhysicalNames: func(field jsonField) []string {
+		if field.ID == nil {
+			return nil
+		}
+		return names[*field.ID]
+	}}
+	columns, err := parser.parseFields(root.Fields)
+	return &Schema{columns: columns, usesIDs: true}, err
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
@@ -28,8 +27,8 @@ import (
 type DataFile struct {
 	storage.File
 	Schema *Schema
-	// partitionValues has the text of the columns that are constant in the file, by column index. NULL is nil.
-	partitionValues map[int]*string
+	// partitionValues has the columns and the members that are constant in the file.
+	partitionValues map[*column]literal
 	getBounds       func(*column) columnBounds
 	// readDeletions returns the indexes of the deleted rows. It is nil if there are none.
 	readDeletions func() (*roaring64.Bitmap, error)
@@ -37,8 +36,8 @@ type DataFile struct {
 
 // columnBounds is what a log records of one column of one file.
 type columnBounds struct {
-	// texts has a lower and an upper bound, or is nil.
-	texts                 []string
+	// low and high are nil if unknown.
+	low, high             literal
 	hasNoNulls, isAllNull bool
 }
 
@@ -47,51 +46,34 @@ type columnBounds struct {
 func ListDataFiles(table storage.Table, version *uint64, zone *time.Location) (files []*DataFile, err error) {
 	defer parallel.RecoverPanic(&err)
 	if table.Format == storage.Delta {
-		return listDeltaFiles(table.Directory, version)
+		return listDeltaFiles(table.Directory, version, zone)
 	}
 	return listIcebergFiles(table, version)
 }
 
 // GetStatistics bounds a path into the fields of the file's Schema, without opening the file.
 func (f *DataFile) GetStatistics(path scan.Path) scan.Statistics {
-	if len(path.Steps) > 0 {
-		return scan.Statistics{}
+	c := f.Schema.columns[path.FieldIndex]
+	for _, step := range path.Steps {
+		index := c.findMember(step)
+		if index < 0 {
+			return scan.Statistics{}
+		}
+		c = c.children[index]
 	}
-	c := &f.Schema.columns[path.FieldIndex]
 	var bounds columnBounds
-	if value, isPartition := f.partitionValues[path.FieldIndex]; !isPartition {
+	switch value, isPartition := f.partitionValues[c]; {
+	case c.isOpaque || c.children != nil:
+	case isPartition:
+		bounds = columnBounds{low: value, high: value, hasNoNulls: value != nil, isAllNull: value == nil}
+	case len(path.Steps) == 0: // writers disagree on whether a member's null count includes NULL structs
 		bounds = f.getBounds(c)
-	} else if value != nil {
-		bounds = columnBounds{texts: []string{*value, *value}, hasNoNulls: true}
-	} else {
-		bounds.isAllNull = true
 	}
 	statistics := scan.Statistics{HasNoNulls: bounds.hasNoNulls, IsAllNull: bounds.isAllNull}
-	if bounds.texts != nil {
-		statistics.Bounds, _ = parseValues(c.dataType, bounds.texts...) // invalid bounds only prevent pruning
+	if bounds.low != nil && bounds.high != nil {
+		statistics.Bounds, _ = buildArray(c.dataType, bounds.low, bounds.high) // invalid bounds only prevent pruning
 	}
 	return statistics
-}
-
-func parseValues(dataType arrow.DataType, texts ...string) (arrow.Array, error) {
-	builder := array.NewBuilder(memory.DefaultAllocator, dataType)
-	for _, text := range texts {
-		var err error
-		switch typed := builder.(type) {
-		case interface{ AppendString(string) }:
-			typed.AppendString(text)
-		case *array.TimestampBuilder: // a time without an offset is in UTC
-			var micros arrow.Timestamp
-			micros, err = arrow.TimestampFromString(text, arrow.Microsecond)
-			typed.Append(micros)
-		default:
-			err = builder.AppendValueFromString(text)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return builder.NewArray(), nil
 }
 
 // describeFile avoids a request or a system call for each file. commitTime tells versions of the table apart.

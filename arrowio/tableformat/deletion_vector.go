@@ -31,7 +31,7 @@ type vectorID struct {
 	Offset         int64
 }
 
-var errInvalidVector = errors.New("it is corrupt")
+var errInvalidVector = errors.New("the vector is corrupt")
 
 func (v deletionVector) read(directory string) (*roaring64.Bitmap, error) {
 	const magic = "\xd1\xd3\x39\x64"
@@ -44,7 +44,7 @@ func (v deletionVector) read(directory string) (*roaring64.Bitmap, error) {
 		}
 		err = errInvalidVector
 	}
-	return nil, fmt.Errorf("cannot read its deletion vector: %w", err)
+	return nil, fmt.Errorf("cannot read the file's deletion vector: %w", err)
 }
 
 func (v deletionVector) readBytes(directory string) ([]byte, error) {

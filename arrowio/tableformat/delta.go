@@ -91,7 +91,7 @@ func (s *deltaSnapshot) applyCommit(actions []deltaAction) {
 func (s *deltaSnapshot) checkProtocol() error {
 	const maxReaderVersion, advice = 3, "is not supported: export the table to Parquet with Delta's own library"
 	if s.MetaData == nil || s.Protocol == nil {
-		return errors.New("its log lacks the metadata or the protocol")
+		return errors.New("the log lacks a metaData or a protocol action: restore it from a complete copy of the table")
 	} else if s.Protocol.MinReaderVersion > maxReaderVersion {
 		return fmt.Errorf("reader version %d %s", s.Protocol.MinReaderVersion, advice)
 	}
@@ -106,7 +106,7 @@ func (s *deltaSnapshot) checkProtocol() error {
 func (s *deltaSnapshot) parseSchema() (*Schema, error) {
 	var root jsonType
 	if err := json.Unmarshal([]byte(s.MetaData.SchemaString), &root); err != nil {
-		return nil, fmt.Errorf("cannot parse its schema: %w", err)
+		return nil, fmt.Errorf("cannot parse the schemaString in the log: %w", err)
 	}
 	mode := strings.ToLower(s.MetaData.Configuration["delta.columnMapping.mode"])
 	parser := schemaParser{timestampType: instantType, listPhysicalNames: func(field jsonField) []string {

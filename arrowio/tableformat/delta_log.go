@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"regexp"
 	"slices"
 	"strconv"
@@ -57,6 +58,11 @@ func (m *stringMap) UnmarshalJSON(data []byte) error {
 
 // listLogFiles returns the files of the newest complete checkpoint up to a version, and then the later commits.
 func listLogFiles(logDirectory string, version *uint64) ([]storage.File, error) {
+	// Read after the listing, it could name a checkpoint of a concurrent commit.
+	checkpointVersion, err := readLastCheckpointVersion(logDirectory)
+	if err != nil {
+		return nil, err
+	}
 	files, err := storage.ListDirectory(logDirectory)
 	if err != nil {
 		return nil, err
@@ -92,27 +98,41 @@ func listLogFiles(logDirectory string, version *uint64) ([]storage.File, error) 
 	}
 	switch {
 	case versionCount == 0:
-		return nil, errors.New("its log has no commit")
+		return nil, fmt.Errorf("%s has no commit: restore the log from a complete copy of the table", logDirectory)
+	case checkpointVersion >= versionCount && (version == nil || *version >= versionCount):
+		return nil, fmt.Errorf("_last_checkpoint names version %d, but %s ends at version %d: "+
+			"restore the later log files, or select an earlier version with table_version", checkpointVersion, logDirectory, versionCount-1)
 	case version != nil && *version >= versionCount:
 		return nil, fmt.Errorf("table_version is %d, but the newest version is %d", *version, versionCount-1)
 	case version != nil && nextVersion <= *version || version == nil && nextVersion < versionCount:
-		return nil, fmt.Errorf("its log lacks the commit of version %d, and has no checkpoint that replaces it: select another table_version",
-			nextVersion)
+		return nil, fmt.Errorf("%s lacks the commit of version %d, and has no checkpoint that replaces it: select another table_version",
+			logDirectory, nextVersion)
 	}
 	return selected, nil
 }
 
+// readLastCheckpointVersion returns 0 if the log has no valid _last_checkpoint. Writers replace it without atomicity.
+func readLastCheckpointVersion(logDirectory string) (uint64, error) {
+	content, err := readPath(storage.JoinName(logDirectory, "_last_checkpoint"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, storage.ErrChanged) {
+		return 0, err
+	}
+	var checkpoint struct{ Version uint64 }
+	_ = json.Unmarshal(content, &checkpoint)
+	return checkpoint.Version, nil
+}
+
 // readActions returns the actions of a commit, a checkpoint or a sidecar. Those of a checkpoint include its sidecars'.
 func readActions(path string, content []byte) (actions []deltaAction, err error) {
-	if strings.HasSuffix(path, ".json") {
-		for decoder := json.NewDecoder(bytes.NewReader(content)); err == nil; {
-			actions = append(actions, deltaAction{})
-			err = decoder.Decode(&actions[len(actions)-1])
-		}
-	} else {
+	switch {
+	case len(bytes.TrimSpace(content)) == 0: // a writer may have lost the actions
+		return nil, fmt.Errorf("the log file %s is empty: restore it, or select an earlier version with table_version", path)
+	case strings.HasSuffix(path, ".json"):
+		actions, err = decodeJSONActions(content)
+	default:
 		err = visitParquetRecords(content, isActionColumn, func(record arrow.RecordBatch) error { return appendActions(&actions, record) })
 	}
-	if err != nil && !errors.Is(err, io.EOF) {
+	if err != nil {
 		return nil, fmt.Errorf("cannot parse %s: %w", path, err)
 	}
 	var sidecars []string
@@ -129,6 +149,18 @@ func readActions(path string, content []byte) (actions []deltaAction, err error)
 		return readActions(sidecar, content)
 	})
 	return slices.Concat(append(parts, actions)...), err
+}
+
+func decodeJSONActions(content []byte) (actions []deltaAction, err error) {
+	for decoder := json.NewDecoder(bytes.NewReader(content)); ; {
+		var action deltaAction
+		if err := decoder.Decode(&action); errors.Is(err, io.EOF) {
+			return actions, nil
+		} else if err != nil {
+			return nil, err
+		}
+		actions = append(actions, action)
+	}
 }
 
 func isActionColumn(path string) bool {

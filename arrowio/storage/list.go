@@ -284,7 +284,7 @@ func (l *lister) addTable(table Table) {
 func (l *lister) addFile(file File, isExplicit bool) error {
 	if file.IsRegular() {
 		switch info := l.tables.inspect(GetParent(file.Path)); {
-		case isExplicit && IsIcebergMetadata(file.Path):
+		case isExplicit && isIcebergMetadata(file):
 			l.addTable(Table{Format: Iceberg, Directory: GetParent(GetParent(ResolvePath(file.Path))), MetadataFile: ResolvePath(file.Path)})
 			return nil
 		case info.table != nil:

@@ -1,12 +1,15 @@
 package storage
 
 import (
+	"bufio"
 	"bytes"
+	"compress/gzip"
 	"encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
+	"io"
 	"net/url"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -39,9 +42,50 @@ const (
 	sinkLogDirectory         = "_spark_metadata"
 )
 
-// IsIcebergMetadata reports whether a path is that of an Iceberg metadata file.
-func IsIcebergMetadata(path string) bool {
-	return doublestar.MatchUnvalidated("{v[0-9]*,[0-9]*}.metadata.json{,.gz}", filepath.Base(path))
+// HasIcebergMetadataName reports whether a path is named like an Iceberg metadata file.
+func HasIcebergMetadataName(path string) bool {
+	return doublestar.MatchUnvalidated("{,[!.]*.}metadata.json{,.gz}", filepath.Base(path))
+}
+
+// isIcebergMetadata opens a file whose name has no version, because data files have such names too.
+func isIcebergMetadata(file File) bool {
+	hasVersion := doublestar.MatchUnvalidated("{v,}[0-9]*", filepath.Base(file.Path))
+	return HasIcebergMetadataName(file.Path) && (hasVersion || hasJSONKey(file, "format-version"))
+}
+
+// hasJSONKey reports whether a file starts with a JSON object that has a key.
+func hasJSONKey(file File, key string) bool {
+	handle, err := file.Open()
+	if err != nil {
+		return false
+	}
+	defer handle.Close()
+	text, err := DecompressMetadata(io.NewSectionReader(handle, 0, handle.Size))
+	if err != nil {
+		return false
+	}
+	decoder := jsontext.NewDecoder(text)
+	if start, err := decoder.ReadToken(); err != nil || start.Kind() != '{' {
+		return false
+	}
+	for decoder.PeekKind() == '"' {
+		if name, err := decoder.ReadToken(); err != nil || name.String() == key {
+			return err == nil
+		} else if decoder.SkipValue() != nil {
+			return false
+		}
+	}
+	return false
+}
+
+// DecompressMetadata returns the JSON of an Iceberg metadata file, which may be compressed with gzip.
+func DecompressMetadata(content io.Reader) (io.Reader, error) {
+	const gzipMagic, bufferSize = "\x1f\x8b", 1 << 20
+	buffered := bufio.NewReaderSize(content, bufferSize)
+	if head, _ := buffered.Peek(len(gzipMagic)); string(head) == gzipMagic {
+		return gzip.NewReader(buffered)
+	}
+	return buffered, nil
 }
 
 // tableDetector finds the table that a directory is in, and caches the result.
@@ -104,8 +148,16 @@ func (d tableDetector) detectFormat(directory string) TableFormat {
 	case d.tree.isDirectory(JoinName(directory, hudiDirectory)):
 		return hudi
 	}
-	if names, _ := d.tree.listNames(JoinName(directory, IcebergMetadataDirectory)); slices.ContainsFunc(names, IsIcebergMetadata) {
-		return Iceberg
+	metadataDirectory := JoinName(directory, IcebergMetadataDirectory)
+	names, _ := d.tree.listNames(metadataDirectory)
+	for _, name := range names {
+		if !HasIcebergMetadataName(name) {
+			continue
+		}
+		path := JoinName(metadataDirectory, name)
+		if info, err := d.tree.stat(path); err == nil && info.Mode().IsRegular() && isIcebergMetadata(File{Path: path, Info: info}) {
+			return Iceberg
+		}
 	}
 	return ""
 }

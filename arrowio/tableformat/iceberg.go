@@ -3,6 +3,7 @@ package tableformat
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,12 +66,30 @@ func listIcebergFiles(location storage.Table, snapshotID *uint64) (_ []*DataFile
 }
 
 // resolvePath follows a table that was copied or moved, whose files still name its first location.
+// A relative location, like the paths under it, is relative to the writer's working directory, which is unknown.
 func (t *icebergTable) resolvePath(path string) string {
 	path = normalizeURL(path)
-	if relative, isInside := strings.CutPrefix(path, strings.TrimRight(normalizeURL(t.Location), "/")+"/"); isInside && t.directory != "" {
+	location := normalizeURL(t.Location)
+	if t.directory == "" {
+		return path
+	} else if isRelative(path) && isRelative(location) {
+		if relative, err := filepath.Rel(location, path); err == nil {
+			return joinRelative(t.directory, relative)
+		}
+	} else if relative, isInside := strings.CutPrefix(path, strings.TrimRight(location, "/")+"/"); isInside {
 		return storage.JoinName(t.directory, relative)
 	}
 	return path
+}
+
+func isRelative(path string) bool { return !filepath.IsAbs(path) && !strings.Contains(path, "://") }
+
+// joinRelative also resolves the leading ".." elements of a clean path, which an object store does not.
+func joinRelative(directory, relative string) string {
+	if rest, isOutside := strings.CutPrefix(relative, "../"); isOutside {
+		return joinRelative(storage.GetParent(directory), rest)
+	}
+	return storage.JoinName(directory, relative)
 }
 
 func (t *icebergTable) listEntries(snapshot icebergSnapshot) (_ []manifestEntry, err error) {
@@ -107,7 +126,8 @@ func (t *icebergTable) listFiles(entries []manifestEntry, schema *Schema, commit
 	for _, entry := range entries {
 		switch content := entry.getInteger("content", dataContent); {
 		case content > positionDeleteContent:
-			return nil, fmt.Errorf("it has equality deletes, which %s, or compact it", strings.Replace(icebergAdvice, "is", "are", 1))
+			return nil, fmt.Errorf("%s has equality deletes, which are not supported: compact the table, "+
+				"or export it to Parquet with Iceberg's own library", entry.getText("file_path"))
 		case !strings.EqualFold(entry.getText("file_format"), "parquet"):
 			return nil, fmt.Errorf("the file format %s %s", entry.getText("file_format"), icebergAdvice)
 		case content == dataContent:

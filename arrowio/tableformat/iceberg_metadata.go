@@ -3,11 +3,10 @@ package tableformat
 import (
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -61,22 +60,25 @@ func findMetadataFile(directory string) (string, error) {
 			return "", err
 		}
 	}
-	files = slices.DeleteFunc(files, func(file storage.File) bool { return !storage.IsIcebergMetadata(file.Path) })
+	files = slices.DeleteFunc(files, func(file storage.File) bool { return !storage.HasIcebergMetadataName(file.Path) })
 	slices.SortFunc(files, func(a, b storage.File) int {
 		return cmp.Or(cmp.Compare(parseMetadataVersion(a), parseMetadataVersion(b)), a.Info.ModTime().Compare(b.Info.ModTime()))
 	})
 	name := strings.TrimSpace(string(hint))
 	index := slices.IndexFunc(files, func(file storage.File) bool {
-		stem, _, _ := strings.Cut(file.Info.Name(), ".")
+		stem, _, _ := strings.Cut(file.Info.Name(), ".metadata.json")
+		stem = strings.TrimSuffix(stem, ".gz")
 		return stem == "v"+name || stem == name || file.Info.Name() == name
 	})
 	if index < 0 {
-		return "", fmt.Errorf("no version-hint.text selects its current metadata file: name the one that your catalog has; the newest is %s",
+		return "", fmt.Errorf("no version-hint.text selects the current metadata file: name the one that your catalog has; the newest is %s",
 			files[len(files)-1].Path)
 	}
 	// The hint is written after the commit, so a later vN file is committed too.
+	isNumbered := regexp.MustCompile(`^v\d+\.`).MatchString
 	for position, later := range files {
-		if later.Info.Name()[0] == 'v' && parseMetadataVersion(later) == parseMetadataVersion(files[index])+1 {
+		areNumbered := isNumbered(later.Info.Name()) && isNumbered(files[index].Info.Name())
+		if areNumbered && parseMetadataVersion(later) == parseMetadataVersion(files[index])+1 {
 			index = position
 		}
 	}
@@ -84,7 +86,7 @@ func findMetadataFile(directory string) (string, error) {
 }
 
 func parseMetadataVersion(file storage.File) (version int) {
-	_, _ = fmt.Sscanf(strings.TrimPrefix(file.Info.Name(), "v"), "%d", &version) // the name starts with digits
+	_, _ = fmt.Sscanf(strings.TrimPrefix(file.Info.Name(), "v"), "%d", &version) // a name without a version has 0
 	return version
 }
 
@@ -93,10 +95,7 @@ func readIcebergMetadata(path string) (*icebergMetadata, error) {
 	if err != nil {
 		return nil, err
 	}
-	var text io.Reader = bytes.NewReader(content)
-	if strings.HasSuffix(path, ".gz") || strings.HasSuffix(path, ".gz.metadata.json") {
-		text, err = gzip.NewReader(text)
-	}
+	text, err := storage.DecompressMetadata(bytes.NewReader(content))
 	metadata := new(icebergMetadata)
 	if err == nil {
 		err = json.NewDecoder(text).Decode(metadata)
@@ -128,6 +127,9 @@ func (m *icebergMetadata) findSnapshot(id *uint64) (icebergSnapshot, error) {
 	}
 	if id != nil {
 		return icebergSnapshot{}, fmt.Errorf("table_version is %d, but the snapshot ids are, from the newest, %s", *id, suggest.FormatList(ids))
+	} else if m.CurrentSnapshotID > 0 {
+		return icebergSnapshot{}, fmt.Errorf("current-snapshot-id is %d, but the metadata file lacks that snapshot: name another metadata file",
+			m.CurrentSnapshotID)
 	}
 	return icebergSnapshot{}, nil
 }
@@ -148,7 +150,7 @@ func (m *icebergMetadata) parseSchema(snapshot icebergSnapshot) (*Schema, error)
 	}
 	var mappings []nameMapping
 	if json.Unmarshal([]byte(cmp.Or(m.Properties["schema.name-mapping.default"], "[]")), &mappings) != nil || root == nil {
-		return nil, errors.New("its metadata lacks a valid schema or name mapping")
+		return nil, errors.New("the metadata file lacks a valid schema or name mapping: name another metadata file")
 	}
 	names := map[int][]string{}
 	for index := 0; index < len(mappings); index++ {

@@ -88,6 +88,11 @@ func normalizeURL(location string) string {
 	case "s3a", "s3n":
 		return "s3:" + rest
 	case "file":
+		if relative := strings.TrimPrefix(rest, "//"); strings.HasPrefix(relative, "./") || strings.HasPrefix(relative, "../") {
+			return relative
+		} else if !strings.HasPrefix(rest, "/") {
+			return rest
+		}
 		return "/" + strings.TrimLeft(rest, "/")
 	}
 	return location

@@ -99,7 +99,8 @@ func (m *mapping) convertStatistics(statistics scan.Statistics) scan.Statistics 
 
 func preservesOrder(from, to arrow.DataType) bool {
 	isNumber := func(id arrow.Type) bool { return arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id) }
-	return isNumber(from.ID()) && isNumber(to.ID()) || getTickDuration(from) > 0 && getTickDuration(to) > 0
+	areTimes := getTickDuration(from) > 0 && getTickDuration(to) > 0
+	return areTimes || isNumber(from.ID()) && isNumber(to.ID()) || hasSameEncoding(from, to)
 }
 
 // hasSameEncoding reports whether two types differ only in a zone or an annotation. The formats store an

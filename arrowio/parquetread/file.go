@@ -21,6 +21,7 @@ import (
 
 	"github.com/thresher-sql/thresher/arrowio/ipcread"
 	"github.com/thresher-sql/thresher/arrowio/scan"
+	"github.com/thresher-sql/thresher/internal/kernel"
 )
 
 // Magic starts and ends a Parquet file.
@@ -134,16 +135,29 @@ func parseWithoutUnknownTypes(footer []byte) (*metadata.FileMetaData, error) {
 	if err := raw.Read(context.Background(), protocol); err != nil {
 		return nil, err
 	}
+	orders := raw.ColumnOrders
+	raw.ColumnOrders = nil // an unknown order cannot be serialized
+	columnIndex := 0
 	for _, element := range raw.FileMetaData.Schema {
+		isColumn := element.IsSetType() && element.GetNumChildren() == 0
 		if element.LogicalType != nil && element.LogicalType.CountSetFieldsLogicalType() == 0 {
 			element.LogicalType = nil
+			if isColumn && columnIndex < len(orders) { // the bounds are in the order of the unknown type
+				allocateValue(&orders[columnIndex])
+			}
 		}
+		columnIndex += kernel.ToInt(isColumn)
 	}
 	patched, err := raw.Serialize(context.Background())
 	if err != nil {
 		return nil, err
 	}
-	return metadata.NewFileMetaData(patched, nil)
+	parsed, err := metadata.NewFileMetaData(patched, nil)
+	if err != nil {
+		return nil, err
+	}
+	parsed.ColumnOrders = orders
+	return parsed, nil
 }
 
 // allocateValue creates a value of a type that the library does not export.

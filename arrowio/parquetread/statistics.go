@@ -2,8 +2,8 @@ package parquetread
 
 import (
 	"cmp"
-	"encoding/binary"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 
@@ -12,7 +12,7 @@ import (
 
 // encodedStatistics is the statistics of a page or a column chunk, as the file stores them.
 type encodedStatistics struct {
-	min, max     []byte // nil if unknown
+	encodedBounds
 	nullCount    int64
 	hasNullCount bool
 }
@@ -36,7 +36,7 @@ func (g *rowGroup) getStatistics(pathIndex int) scan.Statistics {
 func (t *rowGroupTask) getPageStatistics(pathIndex int) scan.Statistics {
 	statistics := t.getStatistics(pathIndex)
 	field := t.columns[pathIndex].field
-	if !isLeaf(field) || statistics.Bounds == nil { // the writer's ordering of this column is not trusted
+	if statistics.Bounds == nil || !t.file.hasKnownOrder(field.ColIndex) { // the writer's ordering of this column is not trusted
 		return statistics
 	}
 	chunk := t.chunks[field.ColIndex]
@@ -51,38 +51,22 @@ func (t *rowGroupTask) getPageStatistics(pathIndex int) scan.Statistics {
 	return refined
 }
 
-// readChunkStatistics leaves it to the library to discard the bounds of writers with known bugs.
 func (g *rowGroup) readChunkStatistics(chunk *columnChunk, columnIndex int) scan.Statistics {
-	var encoded encodedStatistics
+	encoded := encodedStatistics{encodedBounds: g.getChunkBounds(chunk, columnIndex)}
 	encoded.nullCount, encoded.hasNullCount = g.getNullCount(columnIndex)
-	_ = scan.RecoverDecodePanic(func() error { // invalid statistics only prevent pruning
-		typed, err := chunk.metadata.Statistics()
-		if err == nil && typed != nil && typed.HasMinMax() {
-			encoded.min = typed.EncodeMin()
-			encoded.max = typed.EncodeMax()
-		}
-		return err
-	})
 	return chunk.decodeStatistics(encoded, g.rowCount)
 }
 
 func (c *columnChunk) decodeStatistics(encoded encodedStatistics, rowCount int64) scan.Statistics {
-	statistics := scan.Statistics{IsAllNull: encoded.hasNullCount && encoded.nullCount == rowCount}
 	// Writers disagree on whether a member's null count includes NULL structs.
 	isTopLevel := len(c.descriptor.ColumnPath()) == 1
-	statistics.HasNoNulls = c.maxDefinition == 0 || isTopLevel && encoded.hasNullCount && encoded.nullCount == 0
-	var plain []byte
-	for _, bound := range [][]byte{encoded.min, encoded.max} {
-		if bound == nil || c.physicalType == parquet.Types.Boolean || c.width > 0 && len(bound) != c.width {
-			return statistics
-		}
-		if c.width == 0 {
-			plain = binary.LittleEndian.AppendUint32(plain, uint32(len(bound)))
-		}
-		plain = append(plain, bound...)
+	// A null-type column has only NULLs, whatever its writer counted.
+	hasZeroNullCount := encoded.hasNullCount && encoded.nullCount == 0 && c.arrayType.ID() != arrow.NULL
+	return scan.Statistics{
+		Bounds:     c.decodeBounds(encoded.encodedBounds),
+		HasNoNulls: c.maxDefinition == 0 || isTopLevel && hasZeroNullCount,
+		IsAllNull:  c.maxDefinition > 0 && encoded.hasNullCount && encoded.nullCount == rowCount,
 	}
-	statistics.Bounds, _ = c.decodePlain(&plainCursor{data: plain}, 2, new(plainBuffers))
-	return statistics
 }
 
 // parseColumnIndex returns the statistics of each data page, or nil if the chunk has no valid index.

@@ -65,7 +65,10 @@ func (g *rowGroup) openChunk(field *pqarrow.SchemaField) (*columnChunk, error) {
 	}
 	c.end = c.start + c.metadata.TotalCompressedSize()
 	switch {
-	case c.start < 0 || c.end < c.start || c.end > g.file.size || c.metadata.FilePath() != "":
+	case c.metadata.FilePath() != "":
+		feature := fmt.Sprintf("a column chunk in the separate file %q", c.metadata.FilePath())
+		return nil, unsupportedError{feature: feature, remedy: "name the data files as the input"}
+	case c.start < 0 || c.end < c.start || c.end > g.file.size:
 		return nil, errors.New("the column chunk lies outside the file")
 	case c.metadata.Type() != c.physicalType:
 		return nil, errors.New("the column chunk's type differs from the schema's")

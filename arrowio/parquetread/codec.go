@@ -17,7 +17,11 @@ func decompress(compression compress.Compression, out, compressed []byte) (page 
 	}
 	codec, err := compress.GetCodec(compression)
 	if err != nil {
-		return nil, fmt.Errorf("%w: compression %s", errUnsupportedType, compression)
+		feature := fmt.Sprintf("compression codec number %d", compression)
+		if compression == compress.Codecs.Lzo {
+			feature = "LZO compression"
+		}
+		return nil, unsupportedError{feature: feature, remedy: "write the file again with Snappy or Zstandard compression"}
 	}
 	err = scan.RecoverDecodePanic(func() (err error) {
 		page = out

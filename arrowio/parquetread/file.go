@@ -54,7 +54,7 @@ func Open(source io.ReaderAt, size int64) (scan.Reader, error) {
 		return nil, scan.NewCorruptFileError(err)
 	}
 	if r.footer.IsSetEncryptionAlgorithm() {
-		return nil, errors.New("it is an encrypted Parquet file: decrypt it first")
+		return nil, errors.New("the Parquet file is encrypted: decrypt it first")
 	}
 	if err := scan.RecoverDecodePanic(r.convertSchema); err != nil {
 		return nil, fmt.Errorf("cannot read the schema: %w", err)
@@ -74,7 +74,7 @@ func (r *fileReader) readFooterBytes() ([]byte, error) {
 	if _, err := r.source.ReadAt(tail, r.size-int64(len(tail))); err != nil {
 		return nil, err
 	} else if len(tail) < trailerLength || !bytes.HasSuffix(tail, []byte(Magic)) {
-		return nil, errors.New("it does not end with a Parquet footer")
+		return nil, errors.New("the file does not end with a Parquet footer")
 	}
 	length := int64(binary.LittleEndian.Uint32(tail[len(tail)-trailerLength:])) + trailerLength
 	if length > r.size-int64(len(Magic)) {

@@ -103,7 +103,7 @@ func (r *nestedLeafReader) loadEntries(page *page) error {
 	r.nextEntry = 0
 	r.pageLength = int(page.valueCount)
 	if r.pageLength > maxPageLength {
-		return fmt.Errorf("%w: a page of more than %d values", errUnsupportedType, maxPageLength)
+		return unsupportedError{feature: fmt.Sprintf("a page of more than %d values", maxPageLength), remedy: "write the file again with smaller pages"}
 	}
 	r.rowStarts = getSequence(r.pageLength)
 	if err := r.loadPage(page); err != nil || r.maxRepetition == 0 {

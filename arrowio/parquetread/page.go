@@ -3,7 +3,6 @@ package parquetread
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"math/bits"
 
@@ -65,12 +64,20 @@ func (d *pageDecoder) loadDictionary() error {
 	if d.dictionaryPage == nil {
 		return errors.New("a page is dictionary-encoded, but its column has no dictionary")
 	}
+	if encoding := parquet.Encoding(d.dictionaryPage.encoding); !isPlainDictionary(encoding) {
+		return newEncodingError("a dictionary in " + describeEncoding(encoding))
+	}
 	_, body, err := d.readBody(d.dictionaryPage, &d.buffers.dictionaryPage)
 	if err != nil {
 		return err
 	}
 	d.dictionary, err = d.decodePlain(&plainCursor{data: body}, int(d.dictionaryPage.valueCount), &d.buffers.dictionaryValues)
 	return err
+}
+
+// isPlainDictionary reports whether a dictionary page has PLAIN values. Writers also name the encoding of its indexes.
+func isPlainDictionary(encoding parquet.Encoding) bool {
+	return encoding == parquet.Encodings.Plain || encoding == parquet.Encodings.PlainDict || encoding == parquet.Encodings.RLEDict
 }
 
 func (d *pageDecoder) loadPage(page *page) (err error) {
@@ -115,7 +122,7 @@ func (d *pageDecoder) takeLevels(levels *kernel.RunDecoder, encoding int32) (err
 		return nil
 	}
 	if parquet.Encoding(encoding) != parquet.Encodings.RLE {
-		return fmt.Errorf("%w: levels in the deprecated BIT_PACKED encoding", errUnsupportedType)
+		return newEncodingError("levels in " + describeEncoding(parquet.Encoding(encoding)))
 	}
 	levels.Data, err = d.plain.takePrefixed()
 	return err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -27,10 +26,7 @@ type valueLayout struct {
 // int96Type has microseconds, because nanoseconds end in the year 2262.
 var int96Type = &arrow.TimestampType{Unit: arrow.Microsecond}
 
-var (
-	errPageTooShort    = errors.New("a page has fewer values than its header declares")
-	errUnsupportedType = errors.New("the file uses a Parquet feature that Thresher cannot read")
-)
+var errPageTooShort = errors.New("a page has fewer values than its header declares")
 
 func newValueLayout(descriptor *schema.Column, declared arrow.DataType) valueLayout {
 	layout := valueLayout{physicalType: descriptor.PhysicalType(), arrayType: scan.GetValueType(declared)}
@@ -103,7 +99,7 @@ func (l *valueLayout) decodePlain(cursor *plainCursor, count int, buffers *plain
 	isByteDecimal := arrow.IsDecimal(id) && l.physicalType != parquet.Types.Int32 && l.physicalType != parquet.Types.Int64
 	switch {
 	case id == arrow.NULL && count > 0:
-		return nil, fmt.Errorf("%w: an unknown logical type", errUnsupportedType)
+		return nil, l.newTypeError()
 	case id == arrow.NULL:
 		return array.NewNull(0), nil
 	case l.physicalType == parquet.Types.Boolean:
@@ -126,7 +122,7 @@ func (l *valueLayout) decodePlain(cursor *plainCursor, count int, buffers *plain
 		convertInt96(kernel.ViewAs[int64](buffers.values), values)
 		values = buffers.values
 	} else if fixed, isFixed := scan.GetStorageType(l.arrayType).(arrow.FixedWidthDataType); !isFixed || fixed.BitWidth() != 8*l.width {
-		return nil, fmt.Errorf("%w: type %s stored as %s", errUnsupportedType, l.arrayType, l.physicalType)
+		return nil, l.newTypeError()
 	}
 	return array.MakeFromData(scan.NewArrayData(l.arrayType, count, scan.Validity{}, values)), nil
 }
@@ -143,7 +139,7 @@ func convertInt96(micros []int64, values []byte) {
 
 func (l *valueLayout) decodeByteArrays(cursor *plainCursor, count int, buffers *plainBuffers) (arrow.Array, error) {
 	if id := l.arrayType.ID(); id != arrow.STRING && id != arrow.BINARY {
-		return nil, fmt.Errorf("%w: type %s stored as %s", errUnsupportedType, l.arrayType, l.physicalType)
+		return nil, l.newTypeError()
 	}
 	buffers.offsets = append(buffers.offsets[:0], 0)
 	buffers.values = buffers.values[:0]

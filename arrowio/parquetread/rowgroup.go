@@ -1,8 +1,6 @@
 package parquetread
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -44,7 +42,7 @@ func (r *fileReader) Split(paths []scan.Path, canMatch scan.Pruner) scan.TaskIte
 			}
 			group, err = r.openRowGroup(group.index+1, group.firstRow+group.rowCount, paths)
 			if err != nil {
-				return nil, scan.NewCorruptFileError(err)
+				return nil, err
 			}
 			start = 0
 			if canMatch != nil && !canMatch(group.getStatistics) {
@@ -71,7 +69,7 @@ func (r *fileReader) openRowGroup(index int, firstRow int64, paths []scan.Path) 
 		plan := group.planColumn(paths[i])
 		group.columns = append(group.columns, plan)
 		if err := group.openChunks(plan.field); err != nil {
-			return nil, fmt.Errorf("column %q: %w", paths[i].Name, err)
+			return nil, wrapColumnError(paths[i].Name, err)
 		}
 	}
 	if group.rowCount == 0 {
@@ -185,10 +183,8 @@ func (t *rowGroupTask) readColumn(pathIndex int, selection *scan.Selection) (col
 	} else {
 		column, _, err = t.assembleField(plan.field)
 	}
-	if errors.Is(err, errUnsupportedType) {
-		return nil, fmt.Errorf("column %q: %w", plan.remainder.Name, err)
-	} else if err != nil {
-		return nil, scan.NewCorruptFileError(fmt.Errorf("column %q: %w", plan.remainder.Name, err))
+	if err != nil {
+		return nil, wrapColumnError(plan.remainder.Name, err)
 	}
 	return plan.remainder.ExtractSelected(column, selection, t.buffers.compactors.Get(pathIndex))
 }

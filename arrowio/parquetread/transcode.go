@@ -7,6 +7,8 @@ import (
 	"fmt"
 
 	"github.com/apache/arrow-go/v18/parquet"
+	parquetencoding "github.com/parquet-go/parquet-go/encoding"
+	"github.com/parquet-go/parquet-go/encoding/alp"
 	"github.com/parquet-go/parquet-go/encoding/bytestreamsplit"
 	"github.com/parquet-go/parquet-go/encoding/delta"
 
@@ -14,10 +16,10 @@ import (
 	"github.com/thresher-sql/thresher/internal/kernel"
 )
 
-// transcodeToPlain converts the values of a page in a delta or byte stream split encoding.
+// transcodeToPlain converts the values of a page in a delta, byte stream split or ALP encoding.
 func (l *valueLayout) transcodeToPlain(out, data []byte, page *page) (plain []byte, err error) {
 	encoding := parquet.Encoding(page.encoding)
-	if encoding != parquet.Encodings.ByteStreamSplit && getDeltaValueCount(data) > uint64(page.valueCount) {
+	if getDeclaredValueCount(encoding, data) > uint64(page.valueCount) {
 		return nil, errors.New("a page has more values than its header declares")
 	}
 	out = out[:0]
@@ -44,15 +46,29 @@ func (l *valueLayout) transcodeToPlain(out, data []byte, page *page) (plain []by
 			plain, offsets, err = new(delta.ByteArrayEncoding).DecodeByteArray(nil, data, nil)
 		case encoding == parquet.Encodings.DeltaLengthByteArray:
 			plain, offsets, err = new(delta.LengthByteArrayEncoding).DecodeByteArray(nil, data, nil)
-		default:
-			return fmt.Errorf("a page of type %s has the encoding %s", l.physicalType, encoding)
+		case encoding == parquet.Encodings.ALP && l.physicalType == parquet.Types.Float:
+			plain, err = decodeAs(out, data, new(alp.Encoding).DecodeFloat)
+		case encoding == parquet.Encodings.ALP && l.physicalType == parquet.Types.Double:
+			plain, err = decodeAs(out, data, new(alp.Encoding).DecodeDouble)
+		default: // the format extends encodings to further types
+			return newEncodingError(fmt.Sprintf("type %s in %s", l.physicalType, describeEncoding(encoding)))
 		}
 		if l.width == 0 && err == nil {
 			plain = appendPrefixed(out, plain, offsets)
 		}
 		return err
 	})
+	if errors.Is(err, parquetencoding.ErrNotSupported) {
+		return nil, newEncodingError(fmt.Sprintf("a variant of %s (%v)", describeEncoding(encoding), err))
+	}
 	return plain, err
+}
+
+func describeEncoding(encoding parquet.Encoding) string {
+	if encoding > parquet.Encodings.ALP {
+		return fmt.Sprintf("encoding number %d", encoding)
+	}
+	return fmt.Sprintf("the %s encoding", encoding)
 }
 
 func decodeAs[T any](out, data []byte, decode func([]T, []byte) ([]T, error)) ([]byte, error) {
@@ -60,11 +76,20 @@ func decodeAs[T any](out, data []byte, decode func([]T, []byte) ([]T, error)) ([
 	return kernel.ViewAs[byte](values), err
 }
 
-// getDeltaValueCount returns the third number of a delta header. The library allocates that many values.
-func getDeltaValueCount(data []byte) (count uint64) {
-	header := bytes.NewReader(data)
-	for range 3 {
-		count, _ = binary.ReadUvarint(header) // the library reports a truncated header
+// getDeclaredValueCount returns the count in an encoding's own header, or 0 if it has none. The library
+// allocates that many values, and reports a truncated header.
+func getDeclaredValueCount(encoding parquet.Encoding, data []byte) (count uint64) {
+	const alpCountOffset = 3
+	switch encoding {
+	case parquet.Encodings.ALP:
+		if len(data) >= alpCountOffset+4 && data[0] == 0 { // another mode may have another header
+			count = uint64(binary.LittleEndian.Uint32(data[alpCountOffset:]))
+		}
+	case parquet.Encodings.DeltaBinaryPacked, parquet.Encodings.DeltaByteArray, parquet.Encodings.DeltaLengthByteArray:
+		header := bytes.NewReader(data)
+		for range 3 { // the count is the third number
+			count, _ = binary.ReadUvarint(header)
+		}
 	}
 	return count
 }

@@ -4,12 +4,16 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/endian"
+	"github.com/apache/arrow-go/v18/arrow/extensions"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/arrowio/storage"
@@ -77,4 +81,55 @@ func TestConcatenatedStreams(t *testing.T) {
 	testkit.AssertEqual(t, sum, 1.5)
 	_, err = sumStreams("score", "other")
 	testkit.AssertErrorContains(t, err, "different schemas")
+}
+
+// readFirstBlock returns the first rows of the first column.
+func readFirstBlock(t *testing.T, reader scan.Reader) (column arrow.Array) {
+	var scratch scan.Scratch
+	task, err := reader.Split([]scan.Path{scan.NewPath(reader.GetSchema().Fields(), 0, scan.TextRole)}, nil)(&scratch)
+	testkit.RequireNoError(t, err)
+	testkit.RequireNoError(t, task(&scratch, func(block *scan.Block) (err error) {
+		column, err = block.Read(0, nil)
+		return err
+	}))
+	return column
+}
+
+func TestNullTypeColumns(t *testing.T) {
+	parseArray := func(dataType arrow.DataType, values string) arrow.Array {
+		column, _, err := array.FromJSON(memory.DefaultAllocator, dataType, strings.NewReader(values))
+		testkit.RequireNoError(t, err)
+		return column
+	}
+	for _, expected := range []arrow.Array{
+		array.NewNull(3),
+		parseArray(arrow.ListOf(arrow.Null), `[[null, null], null, []]`),
+		parseArray(arrow.ListOf(arrow.StructOf(arrow.Field{Name: "a", Type: arrow.Null, Nullable: true})), `[[{"a": null}, null]]`),
+		scan.NewDictionaryArray(array.NewNull(1), []int32{0, 0}, scan.Validity{}),
+		array.NewExtensionArrayWithStorage(extensions.NewOpaqueType(arrow.Null, "geometry", "postgis"), array.NewNull(2)),
+	} {
+		schema := arrow.NewSchema([]arrow.Field{{Name: "tags", Type: expected.DataType(), Nullable: true}}, nil)
+		record := array.NewRecordBatch(schema, []arrow.Array{expected}, int64(expected.Len()))
+		var file, stream bytes.Buffer
+		fileWriter, err := ipc.NewFileWriter(&file, ipc.WithSchema(schema))
+		streamWriter := ipc.NewWriter(&stream, ipc.WithSchema(schema))
+		testkit.RequireNoError(t, cmp.Or(err, fileWriter.Write(record), fileWriter.Close(), streamWriter.Write(record), streamWriter.Close()))
+
+		fileReader, err := OpenFile(bytes.NewReader(file.Bytes()), int64(file.Len()))
+		testkit.RequireNoError(t, err)
+		streamReader, err := OpenStream(bytes.NewReader(stream.Bytes()))
+		testkit.RequireNoError(t, err)
+		actual := []string{formatValues(t, readFirstBlock(t, fileReader)), formatValues(t, readFirstBlock(t, streamReader))}
+		testkit.RequireNoError(t, ReadStream(&stream, func(record arrow.RecordBatch) error {
+			actual = append(actual, formatValues(t, record.Column(0)))
+			return nil
+		}))
+		testkit.AssertEqual(t, actual, slices.Repeat([]string{formatValues(t, expected)}, 3))
+	}
+}
+
+func formatValues(t *testing.T, column arrow.Array) string {
+	encoded, err := column.MarshalJSON()
+	testkit.RequireNoError(t, err)
+	return string(encoded)
 }

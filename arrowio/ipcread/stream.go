@@ -79,10 +79,13 @@ func ReadStream(source io.Reader, visit func(arrow.RecordBatch) error) error {
 		var record arrow.RecordBatch
 		err := scan.RecoverDecodePanic(func() (err error) {
 			record, err = r.readRecord()
-			if record != nil {
-				return array.ValidateRecordFull(record)
+			if record == nil {
+				return err
 			}
-			return err
+			for _, column := range record.Columns() {
+				repairNullArrays(column)
+			}
+			return array.ValidateRecordFull(record)
 		})
 		if err != nil || record == nil {
 			return scan.NewCorruptFileError(err)

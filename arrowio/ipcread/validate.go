@@ -100,10 +100,33 @@ func (t metadataTable) checkField() {
 
 // validateArray checks the buffer sizes, offsets and indexes that decoding relies on.
 func validateArray(column arrow.Array) error {
+	repairNullArrays(column)
 	if err := array.ValidateFull(column); err != nil {
 		return err
 	}
 	return scan.CheckIndexes(column)
+}
+
+// repairNullArrays gives each null-type array, at any depth, the nil validity buffer that the library's
+// reader omits and its validation requires.
+func repairNullArrays(column arrow.Array) {
+	repairNullData(column.Data())
+	if extension, isExtension := column.(array.ExtensionArray); isExtension {
+		repairNullData(extension.Storage().Data())
+	}
+}
+
+// repairNullData modifies an array only once, so running tasks can share its dictionary.
+func repairNullData(data arrow.ArrayData) {
+	if scan.GetStorageType(data.DataType()).ID() == arrow.NULL && len(data.Buffers()) == 0 {
+		data.Reset(data.DataType(), data.Len(), []*memory.Buffer{nil}, nil, data.Len(), data.Offset())
+	}
+	if dictionary, _ := data.Dictionary().(*array.Data); dictionary != nil {
+		repairNullData(dictionary)
+	}
+	for _, child := range data.Children() {
+		repairNullData(child)
+	}
 }
 
 // checkMessage validates a message and returns the length of its body.

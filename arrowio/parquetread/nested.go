@@ -103,7 +103,8 @@ func (r *nestedLeafReader) loadEntries(page *page) error {
 	r.nextEntry = 0
 	r.pageLength = int(page.valueCount)
 	if r.pageLength > maxPageLength {
-		return unsupportedError{feature: fmt.Sprintf("a page of more than %d values", maxPageLength), remedy: "write the file again with smaller pages"}
+		feature := fmt.Sprintf("a page of more than %d values", maxPageLength)
+		return unsupportedError{feature: feature, remedy: "write the file again with smaller pages"}
 	}
 	r.rowStarts = getSequence(r.pageLength)
 	if err := r.loadPage(page); err != nil || r.maxRepetition == 0 {

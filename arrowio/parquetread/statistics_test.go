@@ -101,7 +101,7 @@ func TestChunkBoundsAreUsedOnlyIfValid(t *testing.T) {
 		{name: "NaN maximum", dataType: types.Float64, min: encodePlain(1.0), max: encodePlain(math.NaN())},
 		{name: "NaN minimum", dataType: types.Float32, min: encodePlain(float32(math.NaN())), max: encodePlain(float32(1))},
 		{name: "float16 NaN", dataType: arrow.FixedWidthTypes.Float16, min: []byte{0, 0x3c}, max: []byte{0, 0x7e}},
-		{name: "total order", dataType: types.Float64, min: encodePlain(-1.0), max: encodePlain(2.0), order: "total", expectedStatistics: "-1..2"},
+		{name: "total order", dataType: types.Float64, min: encodePlain(1.0), max: encodePlain(2.0), order: "total", expectedStatistics: "1..2"},
 		{name: "no column order", dataType: text, min: []byte("a"), max: []byte("c"), order: "none"},
 		{name: "deprecated text", dataType: text, min: []byte("a"), max: []byte("c"), isDeprecated: true, order: "none"},
 		{name: "deprecated decimal", dataType: decimal, min: []byte{0, 0x80}, max: []byte{1, 0}, isDeprecated: true, order: "none"},

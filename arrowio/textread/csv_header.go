@@ -1,220 +1,64 @@
 package textread
 
 import (
-	"bytes"
-	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"unsafe"
 
-	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/internal/cell"
-	"github.com/thresher-sql/thresher/internal/kernel"
+	"github.com/thresher-sql/thresher/internal/suggest"
 )
 
-// maxTitleLines is the number of lines that may precede the header.
-const maxTitleLines = 100
-
-// delimiters are in order of preference, for a file that fits several.
-const delimiters = "\t;|, "
-
-// record is a row of the sample that is not blank.
-type record struct {
-	span
-	cells    []string
-	isQuoted bool // the first cell is
-}
-
-// layout is one reading of the start of a file.
-type layout struct {
-	dialect    csvDialect
-	records    []record // from the header on
-	matchCount int      // of the requested column names
-	errorCount int      // rows that do not fit the header
-}
-
-// compare orders layouts from the most plausible.
-func (l *layout) compare(other *layout) int {
-	hasColumns := func(l *layout) int {
-		maySplitWords := l.dialect.delimiter == ' ' && l.records[0].Start > 0 // below what may be the header of one column
-		return kernel.ToInt(l.dialect.width > 1 && !maySplitWords)
-	}
-	return cmp.Or(
-		other.matchCount-l.matchCount,
-		hasColumns(other)-hasColumns(l),
-		kernel.ToInt(l.dialect.delimiter == ' ')-kernel.ToInt(other.dialect.delimiter == ' '),
-		l.errorCount-other.errorCount,
-		int(l.records[0].Start-other.records[0].Start),
-	)
-}
-
-// openCSV detects the delimiter and the header, and skips to the first row of data.
-func (r *fileReader) openCSV(options Options) error {
-	candidates := delimiters
-	if options.Delimiter != 0 {
-		candidates = string(options.Delimiter)
-	}
-	var best *layout
-	for _, delimiter := range []byte(candidates) {
-		isComplete := best != nil && best.matchCount > 1 && best.errorCount == 0 && best.records[0].Start == 0
-		isPresent := bytes.IndexByte(r.pending, delimiter) >= 0 || delimiter == ',' || options.Delimiter != 0
-		if isComplete || !isPresent {
-			continue
-		}
-		candidate := r.findHeader(csvDialect{delimiter: delimiter, quoting: options.Quoting}, options.ColumnNames)
-		if candidate != nil && (best == nil || candidate.compare(best) < 0) {
-			best = candidate
-		}
-	}
-	if best == nil {
-		return errors.New("cannot find a header or a complete row: check for an unclosed quote, or set --quote none")
-	}
-	r.dialect = &best.dialect
-	r.notation.HasSemicolons = best.dialect.delimiter == ';'
-	header := best.records[0]
-	hasHeader := best.dialect.hasRowNames || !r.isDataRow(best, options.ColumnNames)
-	for index, name := range header.cells {
-		if !hasHeader || name == "" {
-			name = fmt.Sprint("column", index)
-		}
-		r.fields = append(r.fields, scan.NewUntypedField(strings.Clone(name)))
-	}
-	dataStart := int(header.Start)
-	if hasHeader {
-		dataStart = min(int(header.End)+1, len(r.pending))
-	}
-	r.line += countLines(r.pending[:dataStart])
-	r.pending = r.pending[dataStart:]
-	return nil
-}
-
-func (r *fileReader) readRecords(d *csvDialect, maxLineCount int) (records []record) {
-	r.dialect = d
-	sample := r.cutSample(maxLineCount)
-	d.indexStructure(sample)
-	text := unsafe.String(unsafe.SliceData(sample.text), len(sample.text))
-	offsets := sample.csv.delimiters
-	cells := make([]string, 0, len(offsets)+len(sample.csv.lineEnds))
-	start := int32(0)
-	for _, lineEnd := range sample.csv.lineEnds {
-		row := record{span: span{Start: start, End: lineEnd}, isQuoted: start < lineEnd && text[start] == '"'}
-		for cells = cells[len(cells):]; start <= lineEnd; {
-			end := min(offsets[0], lineEnd)
-			value, _, _ := d.decodeCell(text[start:end])
-			cells = append(cells, value)
-			offsets = offsets[kernel.ToInt(end < lineEnd):]
-			start = end + 1
-		}
-		row.cells = cells
-		if !d.isBlank(sample.text[row.Start:row.End]) {
-			records = append(records, row)
-		}
-	}
-	return records
-}
-
-// findHeader returns the layout whose header has the most requested names. Without any, it is the
-// first row that is as wide as most rows and is not a padded title.
-func (r *fileReader) findHeader(d csvDialect, names []string) *layout {
-	const shortSampleLines = 16
-	records := r.readRecords(&d, shortSampleLines)
-	if len(records) < 2 || countMatches(records[0].cells, names) < 2 {
-		records = r.readRecords(&d, maxTitleLines+2*shortSampleLines)
-	}
-	frequencies := map[int]int{}
-	commonWidth := 0
-	for _, row := range records {
-		frequencies[len(row.cells)]++
-		if frequencies[len(row.cells)] >= frequencies[commonWidth] {
-			commonWidth = len(row.cells)
-		}
-	}
-	var best *layout
-	hasStructuralMatch := false
-	for index, row := range records[:min(len(records), maxTitleLines+1)] {
-		matchCount := countMatches(row.cells, names)
-		if best != nil && matchCount <= best.matchCount && (hasStructuralMatch || best.matchCount > 0) {
-			continue
-		}
-		candidate := newLayout(d, records[index:], commonWidth)
-		candidate.matchCount = matchCount
-		isPaddedTitle := countCells(row.cells) == 1 && commonWidth > 1 && index+1 < len(records) && countCells(records[index+1].cells) > 1
-		hasCommonWidth := candidate.dialect.width == commonWidth || index+1 < len(records) && candidate.errorCount == 0
-		hasStructuralMatch = hasCommonWidth && !isPaddedTitle
-		if best == nil || hasStructuralMatch || matchCount > best.matchCount {
-			best = candidate
-		}
-	}
-	return best
-}
-
-func countMatches(cells, names []string) (count int) {
-	for _, name := range names {
-		column, _, _ := strings.Cut(name, "[")
-		isMatch := func(text string) bool { return scan.IsSameName(text, name) || scan.IsSameName(text, column) }
-		count += kernel.ToInt(slices.ContainsFunc(cells, isMatch))
-	}
-	return count
-}
-
-// countCells returns the number of cells without the empty ones at the end.
-func countCells(cells []string) int {
-	count := len(cells)
-	for count > 0 && cells[count-1] == "" {
-		count--
-	}
-	return count
-}
-
-func newLayout(d csvDialect, records []record, commonWidth int) *layout {
-	l := &layout{dialect: d, records: slices.Clone(records)}
-	header := &l.records[0]
-	if countCells(header.cells) <= commonWidth && len(header.cells) > commonWidth { // only the header has trailing delimiters
-		header.cells = header.cells[:commonWidth]
-	}
-	l.dialect.hasRowNames = hasRowNames(records[1:], len(header.cells)+1)
-	l.dialect.width = len(header.cells) + kernel.ToInt(l.dialect.hasRowNames)
-	for _, row := range records[1:] {
-		l.errorCount += kernel.ToInt(len(row.cells) < l.dialect.width || countCells(row.cells) > l.dialect.width)
-	}
-	return l
-}
-
-// hasRowNames recognizes R's write.table, whose rows start with a unique name that has no header cell.
-// Other unquoted numbers there may be the integer parts of decimal commas.
-func hasRowNames(rows []record, width int) bool {
-	names := map[string]bool{}
-	usesLastCell := false
-	for index, row := range rows {
-		name := row.cells[0]
-		_, err := strconv.ParseFloat(name, 64)
-		if len(row.cells) != width || names[name] || err == nil && !row.isQuoted && name != strconv.Itoa(index+1) {
-			return false
-		}
-		names[name] = true
-		usesLastCell = usesLastCell || row.cells[width-1] != ""
-	}
-	return usesLastCell && width > 2
-}
+// The values of the header option.
+const (
+	withHeader = "yes"
+	noHeader   = "no"
+)
 
 var generatedName = regexp.MustCompile(`(?i)^column\d+(\[|$)`)
 
-// isDataRow reports whether the first row of a layout is data instead of a header.
+// expectsNoHeader reports whether the request says that there is no header, or has only names such as column0.
+func (o Options) expectsNoHeader() bool {
+	isOtherName := func(name string) bool { return !generatedName.MatchString(name) }
+	return o.Header == noHeader || o.Header == "" && len(o.ColumnNames) > 0 && !slices.ContainsFunc(o.ColumnNames, isOtherName)
+}
+
+// detectHeader reports whether the first row of a layout is a header.
+func (r *fileReader) detectHeader(l *layout, options Options) (bool, error) {
+	first := l.records[0].cells
+	switch {
+	case options.Header != "":
+		return options.Header == withHeader, nil
+	case l.dialect.hasRowNames:
+		return true, nil
+	case first[0] == "" && areColumnIndexes(first[1:]): // pandas writes ,0,1 above its index and unnamed columns
+		return true, nil
+	case !areColumnIndexes(first[:countCells(first)]):
+		return !r.isDataRow(l, options.ColumnNames), nil
+	case l.matchCount > 0:
+		return true, nil
+	}
+	return false, fmt.Errorf("the first row, %q, may be a header of column numbers or a row of data: set --header yes or --header no",
+		suggest.Truncate(strings.Join(first, string(l.dialect.delimiter))))
+}
+
+// areColumnIndexes reports whether cells are 0, 1 and so on, which pandas writes for unnamed columns.
+func areColumnIndexes(cells []string) bool {
+	for index, text := range cells {
+		if text != strconv.Itoa(index) {
+			return false
+		}
+	}
+	return len(cells) > 0
+}
+
+// isDataRow reports whether the types of a layout's first row, or the requested names, show that it is data.
 func (r *fileReader) isDataRow(l *layout, names []string) bool {
 	first := l.records[0].cells
-	isNumberedHeader := first[0] == "" && len(first) > 1 // pandas writes ,0,1 above its index and unnamed columns
-	for index, text := range first[1:] {
-		isNumberedHeader = isNumberedHeader && text == strconv.Itoa(index)
-	}
-	hasText := slices.ContainsFunc(first, func(text string) bool { return r.notation.InferType(text) == cell.TextType })
 	switch {
-	case isNumberedHeader:
-		return false
-	case !hasText:
+	case !slices.ContainsFunc(first, func(text string) bool { return r.notation.InferType(text) == cell.TextType }):
 		return true
 	case l.matchCount > 0:
 		return false
@@ -236,4 +80,12 @@ func (r *fileReader) isDataRow(l *layout, names []string) bool {
 		hasTypedCell = hasTypedCell || columnType != cell.TextType && text != ""
 	}
 	return hasTypedCell
+}
+
+func (r *fileReader) isNumber(text string) bool { return r.notation.InferType(text).IsNumeric() }
+
+func (r *fileReader) hasNumber(cells []string) bool { return slices.ContainsFunc(cells, r.isNumber) }
+
+func (r *fileReader) dropNumbers(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), r.isNumber)
 }

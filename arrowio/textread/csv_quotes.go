@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/thresher-sql/thresher/internal/cell"
 	"github.com/thresher-sql/thresher/internal/kernel"
 )
 
@@ -173,6 +174,7 @@ var (
 	backslashReplacer    = strings.NewReplacer(`\"`, `"`, `\\`, `\`, "\r\n", "\n")
 )
 
+// decodeCell keeps the padding inside quotes, except around a number, a date, a boolean or a missing value.
 func (d *csvDialect) decodeCell(raw string) (text string, isNull bool, _ error) {
 	text = strings.TrimSpace(raw)
 	if len(text) < 2 || text[0] != '"' || text[len(text)-1] != '"' || d.quoting == noQuoting {
@@ -187,6 +189,8 @@ func (d *csvDialect) decodeCell(raw string) (text string, isNull bool, _ error) 
 	case strings.Contains(inner, `\"`):
 		text = backslashReplacer.Replace(inner)
 	}
-	text = strings.TrimSpace(text)
+	if trimmed := strings.TrimSpace(text); len(trimmed) < len(text) && (cell.Notation{}).InferType(trimmed) != cell.TextType {
+		text = trimmed
+	}
 	return text, text == "", nil
 }

@@ -21,6 +21,7 @@ import pyarrow.feather as feather
 import pyarrow.parquet as pq
 
 os.chdir(sys.argv[1])
+duckdb.sql("SET autoinstall_known_extensions = false")
 random = np.random.default_rng(1)
 n = 40_000
 score = random.integers(0, 1025, n) / 1024  # exact in every float type
@@ -112,6 +113,7 @@ pq.write_table(
 )
 frame[2000:].to_csv("mixed/c.csv", index=False)
 
+frame.to_json(list_file("pandas-table.json"), orient="table", double_precision=15)
 frame.to_parquet(list_file("pandas.parquet"))
 frame.to_csv(list_file("index.csv"))
 frame.to_json(list_file("pandas.jsonl.gz"), orient="records", lines=True, double_precision=15)
@@ -119,6 +121,8 @@ polars = pl.from_arrow(table)
 wide = polars.with_columns(unused=pl.lit(1, pl.Int128))
 wide.write_parquet(list_file("polars.parquet"))
 wide.write_ipc(list_file("polars.arrow"))
+with open(list_file("wrapped.json"), "w") as out:
+    json.dump({"model": "a", "predictions": table.to_pylist(), "count": n}, out, indent=2)
 polars.write_json(list_file("polars.json"))
 duckdb.sql(f"COPY (FROM polars) TO '{list_file('duckdb.csv.zst')}'")
 polars.write_csv(list_file("quoted.csv"), quote_style="non_numeric")

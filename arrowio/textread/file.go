@@ -1,6 +1,7 @@
-// Package textread reads delimited text, JSON Lines and JSON arrays. A file is cut into chunks of
-// complete rows in order. Chunks are then split into cells in parallel, and a cell is parsed only if
-// its row and column are in use.
+// Package textread reads delimited text, JSON Lines and JSON arrays, bare or in an object. A file is cut
+// into chunks of complete rows in order.
+//
+// Chunks are then split into cells in parallel, and a cell is parsed only if its row and column are in use.
 package textread
 
 import (
@@ -39,7 +40,8 @@ type Options struct {
 	// Header is the value of the header option.
 	Header   string
 	Notation cell.Notation
-	// ColumnNames help to tell the header from a title.
+	// ColumnNames are the requested columns. They tell the header from a title, and a JSON row from an
+	// object that wraps the rows.
 	ColumnNames []string
 }
 
@@ -97,9 +99,9 @@ func Open(source io.Reader, sizeHint int64, options Options) (scan.Reader, error
 	case len(start) == 0 && r.isAtEnd || string(start) == "[]":
 		return nil, ErrEmpty
 	case bytes.IndexByte(start[:min(len(start), 1024)], 0) >= 0:
-		return nil, errors.New("it is not Parquet, Arrow, or text in UTF-8 or in UTF-16 with a byte-order mark: save it as one of those")
+		return nil, errors.New("the file is not Parquet, Arrow, or text in UTF-8 or in UTF-16 with a byte-order mark: save it as one of those")
 	case isJSON(start):
-		return r, r.openJSON()
+		return r, r.openJSON(options.ColumnNames)
 	}
 	return r, r.openCSV(options)
 }
@@ -154,6 +156,20 @@ func (r *fileReader) fill(text []byte, size int) ([]byte, error) {
 		}
 	}
 	return text, nil
+}
+
+// unreadAfter returns the pending text after size bytes to the source, so that it is cut into chunks of the usual size.
+func (r *fileReader) unreadAfter(size int) {
+	if len(r.pending) <= size {
+		return
+	}
+	sources := []io.Reader{bytes.NewReader(r.pending[size:])}
+	if !r.isAtEnd {
+		sources = append(sources, r.source)
+	}
+	r.source = io.MultiReader(sources...)
+	r.isAtEnd = false
+	r.pending = slices.Clone(r.pending[:size])
 }
 
 // readChunk moves the next complete rows to c. It leaves c empty at the end of the file.

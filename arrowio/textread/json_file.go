@@ -19,25 +19,38 @@ type jsonDialect struct {
 	fields []arrow.Field
 	// isLineDelimited is true if a line break always ends an object, so cutting needs no parsing.
 	isLineDelimited bool
-	// isInArray is true if the file is one array. Its closing bracket is never part of a chunk.
+	// isInArray is true if the rows are one array. Its closing bracket is never part of a chunk.
 	isInArray bool
+	// wrapper is set if that array is a member of an object.
+	wrapper *jsonWrapper
 }
 
 func isJSON(start []byte) bool {
 	return bytes.HasPrefix(bytes.TrimSpace(bytes.TrimPrefix(start[:min(len(start), 4096)], []byte("["))), []byte("{"))
 }
 
+const schemaSampleSize = 1 << 20
+
 // openJSON takes the columns from the first objects.
-func (r *fileReader) openJSON() (err error) {
-	const schemaSampleSize = 1 << 20
+func (r *fileReader) openJSON(names []string) (err error) {
 	d := new(jsonDialect)
 	r.dialect = d
 	r.notation.DecimalMark = 0
 	start := bytes.IndexAny(r.pending, "[{")
+	if r.pending[start] == '{' {
+		d.wrapper, err = r.detectWrapper(start, names)
+		if err != nil {
+			return err
+		}
+	}
+	if d.wrapper != nil {
+		start = d.wrapper.rows.valueStart
+	}
 	d.isInArray = r.pending[start] == '['
 	start += kernel.ToInt(d.isInArray)
 	r.line += countLines(r.pending[:start])
 	r.pending = r.pending[start:]
+	r.unreadAfter(schemaSampleSize)
 	root := &jsonNode{isCollecting: true}
 	for size := schemaSampleSize; len(root.members) == 0 && size <= MaxRowSize; size *= 4 {
 		r.pending, err = r.fill(r.pending, size)
@@ -70,6 +83,10 @@ func (d *jsonDialect) cutRows(c *chunk, isLast bool) error {
 	parser := newJSONParser(c.text)
 	end := 0
 	for start := parser.skipSeparators(0); start < len(c.text); start = parser.skipSeparators(end) {
+		if d.wrapper != nil && c.text[start] == ']' {
+			c.text = c.text[:end]
+			return d.wrapper.checkRemainder(parser, start+1, isLast)
+		}
 		if d.isInArray && c.text[start] == ']' && len(bytes.TrimSpace(c.text[start+1:])) == 0 && isLast {
 			c.text = c.text[:end]
 			return nil

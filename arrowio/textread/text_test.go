@@ -200,6 +200,8 @@ func FuzzText(f *testing.F) {
 	f.Add("t\n\na b\n 1  [1 2]\n")
 	f.Add(`{"a":[1,{"b":"\u00e9"}],"c":-1e3}` + "\n" + `{"c":null}`)
 	f.Add(`[{"a":1},{"a":"x"}]`)
+	f.Add(`{"n":2,"rows":[{"a":1},{"a":"x"}],"next":[1]}`)
+	f.Add("# a b\n1 \" 2\"\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		text += strings.Repeat("\n"+text[len(text)/2:], min(2*sampleSize/(len(text)+1), 4096)*(len(text)%2))
 		expected, expectedError := readTable(text, Options{})

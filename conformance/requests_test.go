@@ -62,6 +62,7 @@ func buildRecord(t *testing.T, rows []prediction) arrow.RecordBatch {
 		if row.isLabeled {
 			object["label"] = kernel.ToInt(row.isPositive)
 			object["animal"] = map[bool]string{true: "cat", false: []string{"dog", "fox"}[row.fold%2]}[row.isPositive]
+			object["spelling"] = map[bool]string{true: "cat", false: "Cat"}[row.isPositive]
 		}
 		objects = append(objects, object)
 	}
@@ -69,10 +70,10 @@ func buildRecord(t *testing.T, rows []prediction) arrow.RecordBatch {
 	types := arrow.PrimitiveTypes
 	for index, dataType := range []arrow.DataType{
 		arrow.BinaryTypes.String, types.Int64, types.Float64, types.Float32, types.Float64, types.Float64,
-		types.Int64, types.Int64, arrow.BinaryTypes.String,
+		types.Int64, types.Int64, arrow.BinaryTypes.String, arrow.BinaryTypes.String,
 	} {
 		fields = append(fields,
-			arrow.Field{Name: strings.Fields("g fold score narrow rival w label guess animal")[index], Type: dataType, Nullable: true})
+			arrow.Field{Name: strings.Fields("g fold score narrow rival w label guess animal spelling")[index], Type: dataType, Nullable: true})
 	}
 	encoded, _ := json.Marshal(objects)
 	record, _, err := array.RecordFromJSON(memory.DefaultAllocator, arrow.NewSchema(fields, nil), bytes.NewReader(encoded))
@@ -127,8 +128,8 @@ var optionValues = map[string][]string{
 }
 
 // otherOptions are set in combination below, or apply to one interface and are tested with it.
-var otherOptions = strings.Fields(`label positive one_vs_rest rival predicted threshold metrics classes models per_class view title
-	on latest_by labels_filter time_zone table_version delimiter quote header decimal date_order`)
+var otherOptions = strings.Fields(`label positive one_vs_rest case_sensitive rival predicted threshold metrics classes models
+	per_class view title on latest_by labels_filter time_zone table_version delimiter quote header decimal date_order`)
 
 func (r request) hasCostColumn() bool {
 	return r.options["cost_fn"] == "w" || r.options["cost_tp"] == "rival"
@@ -162,6 +163,9 @@ func generateRequest(random *rand.Rand, kind query.Kind) request {
 		r.options["rival"] = "rival"
 	case random.IntN(4) == 0:
 		maps.Copy(r.options, map[string]string{"label": "animal", "positive": "cat", "one_vs_rest": "true"})
+		if !r.has("by") { // the classes are cat and Cat
+			maps.Copy(r.options, map[string]string{"label": "spelling", "case_sensitive": "true"})
+		}
 	}
 	if r.has("labels") {
 		r.options["on"] = "fold"

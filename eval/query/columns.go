@@ -14,7 +14,7 @@ type Columns struct {
 	Label, Rival, Predicted, Weight, FoldBy string
 	CostColumns                             [len(CostCells)]string
 	Positive                                string
-	OneVsRest, SkipNaN                      bool
+	OneVsRest, SkipNaN, IsCaseSensitive     bool
 	// Classes name the results of several score columns, in the key column ClassKey.
 	Classes  []string
 	ClassKey string
@@ -33,16 +33,17 @@ func (c *Columns) GetClassCount() int { return max(1, len(c.Classes)) }
 func (p *Plan) resolveColumns() error {
 	r := p.Request
 	p.Columns = Columns{
-		Score:        r.Get(ScoreOption),
-		LabelColumns: r.Get(LabelOption),
-		By:           r.Get(ByOption),
-		Rival:        r.Get(RivalOption),
-		Predicted:    r.Get(PredictedOption),
-		Weight:       r.Get(WeightOption),
-		FoldBy:       r.Get(FoldByOption),
-		Positive:     r.Get(PositiveOption),
-		OneVsRest:    r.Get(OneVsRestOption),
-		SkipNaN:      r.Get(SkipNaNOption),
+		Score:           r.Get(ScoreOption),
+		LabelColumns:    r.Get(LabelOption),
+		By:              r.Get(ByOption),
+		Rival:           r.Get(RivalOption),
+		Predicted:       r.Get(PredictedOption),
+		Weight:          r.Get(WeightOption),
+		FoldBy:          r.Get(FoldByOption),
+		Positive:        r.Get(PositiveOption),
+		OneVsRest:       r.Get(OneVsRestOption),
+		SkipNaN:         r.Get(SkipNaNOption),
+		IsCaseSensitive: r.Get(CaseSensitiveOption),
 	}
 	if p.Predicted != "" && !r.Has(ScoreOption) {
 		p.Score = nil
@@ -104,7 +105,7 @@ func (p *Plan) resolveClasses() error {
 		p.Classes = p.Score
 	}
 	for i, class := range p.Classes {
-		if slices.ContainsFunc(p.Classes[:i], func(other string) bool { return NormalizeLabel(other) == NormalizeLabel(class) }) {
+		if slices.ContainsFunc(p.Classes[:i], func(other string) bool { return p.isSameLabel(other, class) }) {
 			return fmt.Errorf("the %s %q is named twice", p.ClassKey, class)
 		}
 	}

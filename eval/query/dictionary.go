@@ -20,7 +20,8 @@ type Dictionary struct {
 	codes            textmap.Map
 	values           []string
 	normalize        func(string) string
-	maxCode          atomic.Int32 // the highest code
+	spellings        map[int32][]string // sorted, of each code that has several
+	maxCode          atomic.Int32       // the highest code
 	limit            int
 	memory           *groupMemory // nil unless the values are groups
 	hasRenamedValues bool
@@ -57,9 +58,8 @@ func (d *Dictionary) GetCode(value string) (int32, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if code, known := d.codes.Get(key); known {
-		// The shortest spelling names the value, whichever thread saw it first.
-		if cmp.Or(len(value)-len(d.values[code]), strings.Compare(value, d.values[code])) < 0 {
-			d.values[code] = strings.Clone(value)
+		if value != d.values[code] {
+			d.addSpelling(code, value)
 		}
 		return code, nil
 	}

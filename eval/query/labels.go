@@ -32,6 +32,30 @@ func NormalizeLabel(label string) string {
 	return label
 }
 
+// normalizeKeepingCase is [NormalizeLabel] for the option case_sensitive. Booleans, yes, no and
+// numbers have no letter case.
+func normalizeKeepingCase(label string) string {
+	label = strings.TrimSpace(label)
+	if isNumericLabel(label) && strings.ContainsAny(label, "0123456789") || ParseDefaultLabel(label) != 0 {
+		return NormalizeLabel(label)
+	}
+	return label
+}
+
+// hasLetterCase reports whether the option case_sensitive changes which spellings match a label.
+func hasLetterCase(label string) bool {
+	return normalizeKeepingCase(strings.ToLower(label)) != normalizeKeepingCase(strings.ToUpper(label))
+}
+
+func (c *Columns) normalizeLabel(label string) string {
+	if c.IsCaseSensitive {
+		return normalizeKeepingCase(label)
+	}
+	return NormalizeLabel(label)
+}
+
+func (c *Columns) isSameLabel(a, b string) bool { return c.normalizeLabel(a) == c.normalizeLabel(b) }
+
 // DefaultLabels is a set of the labels that need no positive option.
 type DefaultLabels uint8
 
@@ -90,7 +114,7 @@ func isDefaultLabelPair(labels []string) bool {
 // IsPositive reports whether a label is the positive class, if there is one score column.
 func (p *Plan) IsPositive(label string) bool {
 	if p.Positive != "" {
-		return NormalizeLabel(label) == NormalizeLabel(p.Positive)
+		return p.isSameLabel(label, p.Positive)
 	}
 	return ParseDefaultLabel(label).IsPositive()
 }
@@ -101,7 +125,7 @@ func (p *Plan) getClassIndex(label string) int {
 		return kernel.ToInt(p.IsPositive(label)) - 1
 	}
 	return slices.IndexFunc(slices.Concat(p.Classes, p.PredictedClasses),
-		func(class string) bool { return NormalizeLabel(class) == NormalizeLabel(label) })
+		func(class string) bool { return p.isSameLabel(class, label) })
 }
 
 // CheckLabels applies the label rules to the distinct labels found. Until isComplete, it reports only
@@ -189,7 +213,7 @@ func (p *Plan) NewLabelDictionary() *Dictionary {
 		if p.SkipNaN && isNaN(label) || hasNumericClasses && cell.IsMissing(label) {
 			return ""
 		}
-		return NormalizeLabel(label)
+		return p.normalizeLabel(label)
 	}
 	return dictionary
 }

@@ -33,6 +33,10 @@ var (
 		Name: "one_vs_rest", Excluded: InSQL,
 		Help: "count every other label as negative",
 	})
+	CaseSensitiveOption = define[bool](Option{
+		Name: "case_sensitive", Excluded: InSQL,
+		Help: "treat labels that differ only in letter case as different classes, except true, false, yes and no",
+	})
 	ClassesOption = define[[]string](Option{
 		Name: "classes", Placeholder: "classes", Excluded: InSQL | InSpark,
 		Kinds: []Kind{Sweep, Summary, Best, Confusion, Calibration, Gains, Report},

@@ -40,6 +40,8 @@ type CountsMetadata struct {
 	Negative   string   `json:"negative"`
 	IsWeighted bool     `json:"weighted"`
 	By         []string `json:"by"`
+	// IsCaseSensitive is true if only this spelling of Positive was counted as positive.
+	IsCaseSensitive bool `json:"case_sensitive,omitempty"`
 	// Thresholds and Rule are set where the counts hold those thresholds alone.
 	Thresholds []string `json:"thresholds,omitempty"`
 	Rule       string   `json:"rule,omitempty"`
@@ -56,6 +58,7 @@ func (a *Aggregator) GetCountsMetadata(p *Plan) CountsMetadata {
 		IsWeighted: a.IsWeighted,
 		By:         append([]string{}, p.By...),
 	}
+	saved.IsCaseSensitive = p.IsCaseSensitive && hasLetterCase(saved.Positive)
 	if p.Grid != nil {
 		saved.Thresholds = p.Request.Get(ThresholdsOption)
 		saved.Rule = p.Grid.GetRule().String()
@@ -125,11 +128,14 @@ func createSideTasks(counts *eval.Counts, side eval.Side, codes []int32, options
 	return tasks, nil
 }
 
-// ApplyDefaults gives the request the columns, the thresholds and the rule of saved counts, where it has none.
+// ApplyDefaults gives the request the columns, thresholds, rule and case sensitivity of saved counts, where it has none.
 func (m *CountsMetadata) ApplyDefaults(r Request) Request {
 	defaults := Request{}.With(LabelOption, []string{m.Label})
 	if !r.Has(PredictedOption) {
 		defaults = defaults.With(ScoreOption, []string{m.Score})
+	}
+	if m.IsCaseSensitive {
+		defaults = defaults.With(CaseSensitiveOption, true)
 	}
 	if m.Thresholds != nil {
 		defaults = defaults.With(ThresholdsOption, m.Thresholds).With(RuleOption, m.Rule)
@@ -158,12 +164,17 @@ func (a *Aggregator) ValidateSavedCounts(m *CountsMetadata, plans []*Plan) error
 			CountsFormatVersion)
 	case a.Rival != "" || a.Classes != nil || a.HasPredictions() || a.HasCostColumns():
 		return errors.New("saved counts hold one score and no single rows: use the raw predictions for this")
-	case a.Positive != "" && NormalizeLabel(a.Positive) != NormalizeLabel(m.Positive):
+	case a.Positive != "" && !a.isSameLabel(a.Positive, m.Positive):
 		return fmt.Errorf("these counts were saved with the positive class %q, not %q", m.Positive, a.Positive)
 	case a.Weight != "" && !m.IsWeighted:
 		return errors.New("these counts were saved without weights")
 	case a.Kind == Drift && (first || a.IsWeighted == m.IsWeighted):
-	case !first && NormalizeLabel(a.ClassNames.Positive) != NormalizeLabel(m.Positive):
+	case m.IsCaseSensitive && !a.IsCaseSensitive:
+		return errors.New("these counts were saved with --case-sensitive, but are read without it: add it, and save all counts with it")
+	case !m.IsCaseSensitive && a.IsCaseSensitive && hasLetterCase(m.Positive):
+		return fmt.Errorf("these counts were saved without --case-sensitive, so the class %q includes its other spellings: "+
+			"save them again with it", m.Positive)
+	case !first && !a.isSameLabel(a.ClassNames.Positive, m.Positive):
 		return fmt.Errorf("these counts have the positive class %q, but those before them have %q", m.Positive, a.ClassNames.Positive)
 	case !first && a.IsWeighted != m.IsWeighted:
 		return errors.New("weighted counts and unweighted counts cannot be combined: save them all the same way")

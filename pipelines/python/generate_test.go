@@ -88,7 +88,7 @@ func (f function) listAggregateParameters() (positional, keywords []parameter) {
 		positional = append(positional, describeOption(query.FindOption(f.metric.Parameter)))
 	}
 	positional = append(positional, parameter{name: "weight", annotation: "Array", help: "sample weights"})
-	for _, name := range []string{"positive", "one_vs_rest", "skip_nan", "threads", "memory_limit"} {
+	for _, name := range []string{"positive", "one_vs_rest", "case_sensitive", "skip_nan", "threads", "memory_limit"} {
 		keywords = append(keywords, describeOption(query.FindOption(name)))
 	}
 	return positional, keywords

@@ -77,6 +77,13 @@ def test_label_types(rows):
         assert thresher.average_precision(scores, converted, positive="spam") == expected
 
 
+def test_case_sensitive_labels():
+    scores = [0.9, 0.8, 0.1]
+    labels = ["Aa", "AA", "bb"]
+    assert thresher.roc_auc(scores, labels, positive="AA") == 1
+    assert thresher.roc_auc(scores, labels, positive="AA", one_vs_rest=True, case_sensitive=True) == 0.5
+
+
 def test_missing_values():
     scores = [0.9, np.nan, 0.4, 0.1]
     assert thresher.roc_auc(pd.Series(scores), pd.Series([1, 0, 0, None], dtype="Int8")) == 1

@@ -52,6 +52,7 @@ def threshold_sweep(
     models: Columns | None = None,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     classes: Array | None = None,
     weight: Column | None = None,
     by: Columns | None = None,
@@ -66,9 +67,11 @@ def threshold_sweep(
     cost_tp: float | Column | None = None,
     cost_tn: float | Column | None = None,
     confidence: float | None = None,
+    time_zone: str | None = None,
     table_version: int | None = None,
     delimiter: str | None = None,
     quote: str | None = None,
+    header: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     threads: int | None = None,
@@ -83,6 +86,7 @@ def threshold_sweep(
         models: score columns of several models, instead of score; each gets its own result.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         classes: class of each score column, or of each element of a list of scores (default: the columns' names).
         weight: column of sample weights.
         by: group columns; each group gets its own result.
@@ -97,9 +101,11 @@ def threshold_sweep(
         cost_tp: cost of a true positive: a number or a column; a benefit is negative (default: 0).
         cost_tn: cost of a true negative: a number or a column; a benefit is negative (default: 0).
         confidence: level of confidence intervals (default: 0.95).
+        time_zone: time zone, such as Europe/Paris, of times without an offset, of date_trunc and of casts to a date (default: UTC).
         table_version: Delta version or Iceberg snapshot id to read (default: the current one).
         delimiter: delimiter of text files (default: detected): ",", ";", "|", "tab", "space".
         quote: whether double quotes enclose cells of text files (default: yes, unless that is ambiguous): "double", "none".
+        header: whether text files have a header (default: detected): "yes", "no".
         decimal: decimal mark of text files; the other character separates thousands (default: detected): ".", ",".
         date_order: order of day and month in dates such as 01/02/2027 (default: detected): "dmy", "mdy".
         threads: number of threads (default: one for each core).
@@ -119,6 +125,7 @@ def score_summary(
     models: Columns | None = None,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     classes: Array | None = None,
     weight: Column | None = None,
     by: Columns | None = None,
@@ -134,9 +141,11 @@ def score_summary(
     cost_tn: float | Column | None = None,
     confidence: float | None = None,
     max_fpr: float | None = None,
+    time_zone: str | None = None,
     table_version: int | None = None,
     delimiter: str | None = None,
     quote: str | None = None,
+    header: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     threads: int | None = None,
@@ -151,6 +160,7 @@ def score_summary(
         models: score columns of several models, instead of score; each gets its own result.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         classes: class of each score column, or of each element of a list of scores (default: the columns' names).
         weight: column of sample weights.
         by: group columns; each group gets its own result.
@@ -166,9 +176,11 @@ def score_summary(
         cost_tn: cost of a true negative: a number or a column; a benefit is negative (default: 0).
         confidence: level of confidence intervals (default: 0.95).
         max_fpr: false positive rate up to which partial_auc integrates (default: 0.1).
+        time_zone: time zone, such as Europe/Paris, of times without an offset, of date_trunc and of casts to a date (default: UTC).
         table_version: Delta version or Iceberg snapshot id to read (default: the current one).
         delimiter: delimiter of text files (default: detected): ",", ";", "|", "tab", "space".
         quote: whether double quotes enclose cells of text files (default: yes, unless that is ambiguous): "double", "none".
+        header: whether text files have a header (default: detected): "yes", "no".
         decimal: decimal mark of text files; the other character separates thousands (default: detected): ".", ",".
         date_order: order of day and month in dates such as 01/02/2027 (default: detected): "dmy", "mdy".
         threads: number of threads (default: one for each core).
@@ -188,6 +200,7 @@ def best_threshold(
     models: Columns | None = None,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     classes: Array | None = None,
     rival: Column | None = None,
     weight: Column | None = None,
@@ -209,9 +222,11 @@ def best_threshold(
     cost_tp: float | Column | None = None,
     cost_tn: float | Column | None = None,
     confidence: float | None = None,
+    time_zone: str | None = None,
     table_version: int | None = None,
     delimiter: str | None = None,
     quote: str | None = None,
+    header: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     threads: int | None = None,
@@ -226,6 +241,7 @@ def best_threshold(
         models: score columns of several models, instead of score; each gets its own result.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         classes: class of each score column, or of each element of a list of scores (default: the columns' names).
         rival: score column of a second model, to compare with; rows that lack it are skipped.
         weight: column of sample weights.
@@ -247,9 +263,11 @@ def best_threshold(
         cost_tp: cost of a true positive: a number or a column; a benefit is negative (default: 0).
         cost_tn: cost of a true negative: a number or a column; a benefit is negative (default: 0).
         confidence: level of confidence intervals (default: 0.95).
+        time_zone: time zone, such as Europe/Paris, of times without an offset, of date_trunc and of casts to a date (default: UTC).
         table_version: Delta version or Iceberg snapshot id to read (default: the current one).
         delimiter: delimiter of text files (default: detected): ",", ";", "|", "tab", "space".
         quote: whether double quotes enclose cells of text files (default: yes, unless that is ambiguous): "double", "none".
+        header: whether text files have a header (default: detected): "yes", "no".
         decimal: decimal mark of text files; the other character separates thousands (default: detected): ".", ",".
         date_order: order of day and month in dates such as 01/02/2027 (default: detected): "dmy", "mdy".
         threads: number of threads (default: one for each core).
@@ -270,6 +288,7 @@ def confusion_matrix(
     models: Columns | None = None,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     classes: Array | None = None,
     per_class: bool | None = None,
     weight: Column | None = None,
@@ -284,9 +303,11 @@ def confusion_matrix(
     cost_tp: float | Column | None = None,
     cost_tn: float | Column | None = None,
     confidence: float | None = None,
+    time_zone: str | None = None,
     table_version: int | None = None,
     delimiter: str | None = None,
     quote: str | None = None,
+    header: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     threads: int | None = None,
@@ -302,6 +323,7 @@ def confusion_matrix(
         models: score columns of several models, instead of score; each gets its own result.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         classes: class of each score column, or of each element of a list of scores (default: the columns' names).
         per_class: give each class's one-vs-rest metrics instead of the matrix's cells.
         weight: column of sample weights.
@@ -316,9 +338,11 @@ def confusion_matrix(
         cost_tp: cost of a true positive: a number or a column; a benefit is negative (default: 0).
         cost_tn: cost of a true negative: a number or a column; a benefit is negative (default: 0).
         confidence: level of confidence intervals (default: 0.95).
+        time_zone: time zone, such as Europe/Paris, of times without an offset, of date_trunc and of casts to a date (default: UTC).
         table_version: Delta version or Iceberg snapshot id to read (default: the current one).
         delimiter: delimiter of text files (default: detected): ",", ";", "|", "tab", "space".
         quote: whether double quotes enclose cells of text files (default: yes, unless that is ambiguous): "double", "none".
+        header: whether text files have a header (default: detected): "yes", "no".
         decimal: decimal mark of text files; the other character separates thousands (default: detected): ".", ",".
         date_order: order of day and month in dates such as 01/02/2027 (default: detected): "dmy", "mdy".
         threads: number of threads (default: one for each core).
@@ -338,6 +362,7 @@ def compare_scores(
     *,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     weight: Column | None = None,
     by: Columns | None = None,
     skip_nan: bool | None = None,
@@ -348,9 +373,11 @@ def compare_scores(
     cost_tp: float | Column | None = None,
     cost_tn: float | Column | None = None,
     confidence: float | None = None,
+    time_zone: str | None = None,
     table_version: int | None = None,
     delimiter: str | None = None,
     quote: str | None = None,
+    header: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     threads: int | None = None,
@@ -365,6 +392,7 @@ def compare_scores(
         label: column of true classes; a list gives one for each score column (multi-label) (default: label).
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         weight: column of sample weights.
         by: group columns; each group gets its own result.
         skip_nan: skip rows whose score or label is NaN.
@@ -375,9 +403,11 @@ def compare_scores(
         cost_tp: cost of a true positive: a number or a column; a benefit is negative (default: 0).
         cost_tn: cost of a true negative: a number or a column; a benefit is negative (default: 0).
         confidence: level of confidence intervals (default: 0.95).
+        time_zone: time zone, such as Europe/Paris, of times without an offset, of date_trunc and of casts to a date (default: UTC).
         table_version: Delta version or Iceberg snapshot id to read (default: the current one).
         delimiter: delimiter of text files (default: detected): ",", ";", "|", "tab", "space".
         quote: whether double quotes enclose cells of text files (default: yes, unless that is ambiguous): "double", "none".
+        header: whether text files have a header (default: detected): "yes", "no".
         decimal: decimal mark of text files; the other character separates thousands (default: detected): ".", ",".
         date_order: order of day and month in dates such as 01/02/2027 (default: detected): "dmy", "mdy".
         threads: number of threads (default: one for each core).
@@ -397,6 +427,7 @@ def calibration_curve(
     models: Columns | None = None,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     classes: Array | None = None,
     weight: Column | None = None,
     by: Columns | None = None,
@@ -410,9 +441,11 @@ def calibration_curve(
     cost_tp: float | Column | None = None,
     cost_tn: float | Column | None = None,
     confidence: float | None = None,
+    time_zone: str | None = None,
     table_version: int | None = None,
     delimiter: str | None = None,
     quote: str | None = None,
+    header: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     threads: int | None = None,
@@ -427,6 +460,7 @@ def calibration_curve(
         models: score columns of several models, instead of score; each gets its own result.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         classes: class of each score column, or of each element of a list of scores (default: the columns' names).
         weight: column of sample weights.
         by: group columns; each group gets its own result.
@@ -440,9 +474,11 @@ def calibration_curve(
         cost_tp: cost of a true positive: a number or a column; a benefit is negative (default: 0).
         cost_tn: cost of a true negative: a number or a column; a benefit is negative (default: 0).
         confidence: level of confidence intervals (default: 0.95).
+        time_zone: time zone, such as Europe/Paris, of times without an offset, of date_trunc and of casts to a date (default: UTC).
         table_version: Delta version or Iceberg snapshot id to read (default: the current one).
         delimiter: delimiter of text files (default: detected): ",", ";", "|", "tab", "space".
         quote: whether double quotes enclose cells of text files (default: yes, unless that is ambiguous): "double", "none".
+        header: whether text files have a header (default: detected): "yes", "no".
         decimal: decimal mark of text files; the other character separates thousands (default: detected): ".", ",".
         date_order: order of day and month in dates such as 01/02/2027 (default: detected): "dmy", "mdy".
         threads: number of threads (default: one for each core).
@@ -462,6 +498,7 @@ def gains_table(
     models: Columns | None = None,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     classes: Array | None = None,
     weight: Column | None = None,
     by: Columns | None = None,
@@ -474,9 +511,11 @@ def gains_table(
     cost_tp: float | Column | None = None,
     cost_tn: float | Column | None = None,
     confidence: float | None = None,
+    time_zone: str | None = None,
     table_version: int | None = None,
     delimiter: str | None = None,
     quote: str | None = None,
+    header: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     threads: int | None = None,
@@ -491,6 +530,7 @@ def gains_table(
         models: score columns of several models, instead of score; each gets its own result.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         classes: class of each score column, or of each element of a list of scores (default: the columns' names).
         weight: column of sample weights.
         by: group columns; each group gets its own result.
@@ -503,9 +543,11 @@ def gains_table(
         cost_tp: cost of a true positive: a number or a column; a benefit is negative (default: 0).
         cost_tn: cost of a true negative: a number or a column; a benefit is negative (default: 0).
         confidence: level of confidence intervals (default: 0.95).
+        time_zone: time zone, such as Europe/Paris, of times without an offset, of date_trunc and of casts to a date (default: UTC).
         table_version: Delta version or Iceberg snapshot id to read (default: the current one).
         delimiter: delimiter of text files (default: detected): ",", ";", "|", "tab", "space".
         quote: whether double quotes enclose cells of text files (default: yes, unless that is ambiguous): "double", "none".
+        header: whether text files have a header (default: detected): "yes", "no".
         decimal: decimal mark of text files; the other character separates thousands (default: detected): ".", ",".
         date_order: order of day and month in dates such as 01/02/2027 (default: detected): "dmy", "mdy".
         threads: number of threads (default: one for each core).
@@ -526,6 +568,7 @@ def score_drift(
     models: Columns | None = None,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     weight: Column | None = None,
     by: Columns | None = None,
     skip_nan: bool | None = None,
@@ -538,9 +581,11 @@ def score_drift(
     cost_tp: float | Column | None = None,
     cost_tn: float | Column | None = None,
     confidence: float | None = None,
+    time_zone: str | None = None,
     table_version: int | None = None,
     delimiter: str | None = None,
     quote: str | None = None,
+    header: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     threads: int | None = None,
@@ -556,6 +601,7 @@ def score_drift(
         models: score columns of several models, instead of score; each gets its own result.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         weight: column of sample weights.
         by: group columns; each group gets its own result.
         skip_nan: skip rows whose score or label is NaN.
@@ -568,9 +614,11 @@ def score_drift(
         cost_tp: cost of a true positive: a number or a column; a benefit is negative (default: 0).
         cost_tn: cost of a true negative: a number or a column; a benefit is negative (default: 0).
         confidence: level of confidence intervals (default: 0.95).
+        time_zone: time zone, such as Europe/Paris, of times without an offset, of date_trunc and of casts to a date (default: UTC).
         table_version: Delta version or Iceberg snapshot id to read (default: the current one).
         delimiter: delimiter of text files (default: detected): ",", ";", "|", "tab", "space".
         quote: whether double quotes enclose cells of text files (default: yes, unless that is ambiguous): "double", "none".
+        header: whether text files have a header (default: detected): "yes", "no".
         decimal: decimal mark of text files; the other character separates thousands (default: detected): ".", ",".
         date_order: order of day and month in dates such as 01/02/2027 (default: detected): "dmy", "mdy".
         threads: number of threads (default: one for each core).
@@ -589,6 +637,7 @@ def roc_curve(
     *,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     weight: Column | None = None,
     by: Columns | None = None,
     skip_nan: bool | None = None,
@@ -600,9 +649,11 @@ def roc_curve(
     cost_tp: float | Column | None = None,
     cost_tn: float | Column | None = None,
     confidence: float | None = None,
+    time_zone: str | None = None,
     table_version: int | None = None,
     delimiter: str | None = None,
     quote: str | None = None,
+    header: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     threads: int | None = None,
@@ -616,6 +667,7 @@ def roc_curve(
         label: column of true classes; a list gives one for each score column (multi-label) (default: label).
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         weight: column of sample weights.
         by: group columns; each group gets its own result.
         skip_nan: skip rows whose score or label is NaN.
@@ -627,9 +679,11 @@ def roc_curve(
         cost_tp: cost of a true positive: a number or a column; a benefit is negative (default: 0).
         cost_tn: cost of a true negative: a number or a column; a benefit is negative (default: 0).
         confidence: level of confidence intervals (default: 0.95).
+        time_zone: time zone, such as Europe/Paris, of times without an offset, of date_trunc and of casts to a date (default: UTC).
         table_version: Delta version or Iceberg snapshot id to read (default: the current one).
         delimiter: delimiter of text files (default: detected): ",", ";", "|", "tab", "space".
         quote: whether double quotes enclose cells of text files (default: yes, unless that is ambiguous): "double", "none".
+        header: whether text files have a header (default: detected): "yes", "no".
         decimal: decimal mark of text files; the other character separates thousands (default: detected): ".", ",".
         date_order: order of day and month in dates such as 01/02/2027 (default: detected): "dmy", "mdy".
         threads: number of threads (default: one for each core).
@@ -648,6 +702,7 @@ def pr_curve(
     *,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     weight: Column | None = None,
     by: Columns | None = None,
     skip_nan: bool | None = None,
@@ -659,9 +714,11 @@ def pr_curve(
     cost_tp: float | Column | None = None,
     cost_tn: float | Column | None = None,
     confidence: float | None = None,
+    time_zone: str | None = None,
     table_version: int | None = None,
     delimiter: str | None = None,
     quote: str | None = None,
+    header: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     threads: int | None = None,
@@ -675,6 +732,7 @@ def pr_curve(
         label: column of true classes; a list gives one for each score column (multi-label) (default: label).
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         weight: column of sample weights.
         by: group columns; each group gets its own result.
         skip_nan: skip rows whose score or label is NaN.
@@ -686,9 +744,11 @@ def pr_curve(
         cost_tp: cost of a true positive: a number or a column; a benefit is negative (default: 0).
         cost_tn: cost of a true negative: a number or a column; a benefit is negative (default: 0).
         confidence: level of confidence intervals (default: 0.95).
+        time_zone: time zone, such as Europe/Paris, of times without an offset, of date_trunc and of casts to a date (default: UTC).
         table_version: Delta version or Iceberg snapshot id to read (default: the current one).
         delimiter: delimiter of text files (default: detected): ",", ";", "|", "tab", "space".
         quote: whether double quotes enclose cells of text files (default: yes, unless that is ambiguous): "double", "none".
+        header: whether text files have a header (default: detected): "yes", "no".
         decimal: decimal mark of text files; the other character separates thousands (default: detected): ".", ",".
         date_order: order of day and month in dates such as 01/02/2027 (default: detected): "dmy", "mdy".
         threads: number of threads (default: one for each core).
@@ -708,6 +768,7 @@ def report(
     models: Columns | None = None,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     classes: Array | None = None,
     rival: Column | None = None,
     weight: Column | None = None,
@@ -728,9 +789,11 @@ def report(
     cost_tn: float | Column | None = None,
     confidence: float | None = None,
     max_fpr: float | None = None,
+    time_zone: str | None = None,
     table_version: int | None = None,
     delimiter: str | None = None,
     quote: str | None = None,
+    header: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     threads: int | None = None,
@@ -745,6 +808,7 @@ def report(
         models: score columns of several models, instead of score; each gets its own result.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         classes: class of each score column, or of each element of a list of scores (default: the columns' names).
         rival: score column of a second model, to compare with; rows that lack it are skipped.
         weight: column of sample weights.
@@ -765,9 +829,11 @@ def report(
         cost_tn: cost of a true negative: a number or a column; a benefit is negative (default: 0).
         confidence: level of confidence intervals (default: 0.95).
         max_fpr: false positive rate up to which partial_auc integrates (default: 0.1).
+        time_zone: time zone, such as Europe/Paris, of times without an offset, of date_trunc and of casts to a date (default: UTC).
         table_version: Delta version or Iceberg snapshot id to read (default: the current one).
         delimiter: delimiter of text files (default: detected): ",", ";", "|", "tab", "space".
         quote: whether double quotes enclose cells of text files (default: yes, unless that is ambiguous): "double", "none".
+        header: whether text files have a header (default: detected): "yes", "no".
         decimal: decimal mark of text files; the other character separates thousands (default: detected): ".", ",".
         date_order: order of day and month in dates such as 01/02/2027 (default: detected): "dmy", "mdy".
         threads: number of threads (default: one for each core).
@@ -786,6 +852,7 @@ def roc_auc(
     *,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     skip_nan: bool | None = None,
     threads: int | None = None,
     memory_limit: str | None = None,
@@ -798,6 +865,7 @@ def roc_auc(
         weight: sample weights.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         skip_nan: skip rows whose score or label is NaN.
         threads: number of threads (default: one for each core).
         memory_limit: memory above which counts spill to disk, such as 4GB (default: half of the machine's memory).
@@ -816,6 +884,7 @@ def roc_auc_low(
     *,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     skip_nan: bool | None = None,
     threads: int | None = None,
     memory_limit: str | None = None,
@@ -829,6 +898,7 @@ def roc_auc_low(
         weight: sample weights.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         skip_nan: skip rows whose score or label is NaN.
         threads: number of threads (default: one for each core).
         memory_limit: memory above which counts spill to disk, such as 4GB (default: half of the machine's memory).
@@ -847,6 +917,7 @@ def roc_auc_high(
     *,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     skip_nan: bool | None = None,
     threads: int | None = None,
     memory_limit: str | None = None,
@@ -860,6 +931,7 @@ def roc_auc_high(
         weight: sample weights.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         skip_nan: skip rows whose score or label is NaN.
         threads: number of threads (default: one for each core).
         memory_limit: memory above which counts spill to disk, such as 4GB (default: half of the machine's memory).
@@ -877,6 +949,7 @@ def average_precision(
     *,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     skip_nan: bool | None = None,
     threads: int | None = None,
     memory_limit: str | None = None,
@@ -889,6 +962,7 @@ def average_precision(
         weight: sample weights.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         skip_nan: skip rows whose score or label is NaN.
         threads: number of threads (default: one for each core).
         memory_limit: memory above which counts spill to disk, such as 4GB (default: half of the machine's memory).
@@ -906,6 +980,7 @@ def best_f1(
     *,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     skip_nan: bool | None = None,
     threads: int | None = None,
     memory_limit: str | None = None,
@@ -918,6 +993,7 @@ def best_f1(
         weight: sample weights.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         skip_nan: skip rows whose score or label is NaN.
         threads: number of threads (default: one for each core).
         memory_limit: memory above which counts spill to disk, such as 4GB (default: half of the machine's memory).
@@ -935,6 +1011,7 @@ def best_f1_threshold(
     *,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     skip_nan: bool | None = None,
     threads: int | None = None,
     memory_limit: str | None = None,
@@ -947,6 +1024,7 @@ def best_f1_threshold(
         weight: sample weights.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         skip_nan: skip rows whose score or label is NaN.
         threads: number of threads (default: one for each core).
         memory_limit: memory above which counts spill to disk, such as 4GB (default: half of the machine's memory).
@@ -964,6 +1042,7 @@ def pr_auc(
     *,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     skip_nan: bool | None = None,
     threads: int | None = None,
     memory_limit: str | None = None,
@@ -976,6 +1055,7 @@ def pr_auc(
         weight: sample weights.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         skip_nan: skip rows whose score or label is NaN.
         threads: number of threads (default: one for each core).
         memory_limit: memory above which counts spill to disk, such as 4GB (default: half of the machine's memory).
@@ -993,6 +1073,7 @@ def ks(
     *,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     skip_nan: bool | None = None,
     threads: int | None = None,
     memory_limit: str | None = None,
@@ -1005,6 +1086,7 @@ def ks(
         weight: sample weights.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         skip_nan: skip rows whose score or label is NaN.
         threads: number of threads (default: one for each core).
         memory_limit: memory above which counts spill to disk, such as 4GB (default: half of the machine's memory).
@@ -1022,6 +1104,7 @@ def log_loss(
     *,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     skip_nan: bool | None = None,
     threads: int | None = None,
     memory_limit: str | None = None,
@@ -1034,6 +1117,7 @@ def log_loss(
         weight: sample weights.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         skip_nan: skip rows whose score or label is NaN.
         threads: number of threads (default: one for each core).
         memory_limit: memory above which counts spill to disk, such as 4GB (default: half of the machine's memory).
@@ -1051,6 +1135,7 @@ def brier(
     *,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     skip_nan: bool | None = None,
     threads: int | None = None,
     memory_limit: str | None = None,
@@ -1063,6 +1148,7 @@ def brier(
         weight: sample weights.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         skip_nan: skip rows whose score or label is NaN.
         threads: number of threads (default: one for each core).
         memory_limit: memory above which counts spill to disk, such as 4GB (default: half of the machine's memory).
@@ -1081,6 +1167,7 @@ def partial_auc(
     *,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     skip_nan: bool | None = None,
     threads: int | None = None,
     memory_limit: str | None = None,
@@ -1094,6 +1181,7 @@ def partial_auc(
         weight: sample weights.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         skip_nan: skip rows whose score or label is NaN.
         threads: number of threads (default: one for each core).
         memory_limit: memory above which counts spill to disk, such as 4GB (default: half of the machine's memory).
@@ -1112,6 +1200,7 @@ def partial_auc_standardized(
     *,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     skip_nan: bool | None = None,
     threads: int | None = None,
     memory_limit: str | None = None,
@@ -1125,6 +1214,7 @@ def partial_auc_standardized(
         weight: sample weights.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         skip_nan: skip rows whose score or label is NaN.
         threads: number of threads (default: one for each core).
         memory_limit: memory above which counts spill to disk, such as 4GB (default: half of the machine's memory).
@@ -1142,6 +1232,7 @@ def gini(
     *,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     skip_nan: bool | None = None,
     threads: int | None = None,
     memory_limit: str | None = None,
@@ -1154,6 +1245,7 @@ def gini(
         weight: sample weights.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         skip_nan: skip rows whose score or label is NaN.
         threads: number of threads (default: one for each core).
         memory_limit: memory above which counts spill to disk, such as 4GB (default: half of the machine's memory).
@@ -1171,6 +1263,7 @@ def d2_brier(
     *,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     skip_nan: bool | None = None,
     threads: int | None = None,
     memory_limit: str | None = None,
@@ -1183,6 +1276,7 @@ def d2_brier(
         weight: sample weights.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         skip_nan: skip rows whose score or label is NaN.
         threads: number of threads (default: one for each core).
         memory_limit: memory above which counts spill to disk, such as 4GB (default: half of the machine's memory).
@@ -1200,6 +1294,7 @@ def d2_log_loss(
     *,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     skip_nan: bool | None = None,
     threads: int | None = None,
     memory_limit: str | None = None,
@@ -1212,6 +1307,7 @@ def d2_log_loss(
         weight: sample weights.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         skip_nan: skip rows whose score or label is NaN.
         threads: number of threads (default: one for each core).
         memory_limit: memory above which counts spill to disk, such as 4GB (default: half of the machine's memory).
@@ -1230,6 +1326,7 @@ def recall_at_fpr(
     *,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     skip_nan: bool | None = None,
     threads: int | None = None,
     memory_limit: str | None = None,
@@ -1243,6 +1340,7 @@ def recall_at_fpr(
         weight: sample weights.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         skip_nan: skip rows whose score or label is NaN.
         threads: number of threads (default: one for each core).
         memory_limit: memory above which counts spill to disk, such as 4GB (default: half of the machine's memory).
@@ -1261,6 +1359,7 @@ def precision_at_recall(
     *,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     skip_nan: bool | None = None,
     threads: int | None = None,
     memory_limit: str | None = None,
@@ -1274,6 +1373,7 @@ def precision_at_recall(
         weight: sample weights.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         skip_nan: skip rows whose score or label is NaN.
         threads: number of threads (default: one for each core).
         memory_limit: memory above which counts spill to disk, such as 4GB (default: half of the machine's memory).
@@ -1292,6 +1392,7 @@ def recall_at_precision(
     *,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     skip_nan: bool | None = None,
     threads: int | None = None,
     memory_limit: str | None = None,
@@ -1305,6 +1406,7 @@ def recall_at_precision(
         weight: sample weights.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         skip_nan: skip rows whose score or label is NaN.
         threads: number of threads (default: one for each core).
         memory_limit: memory above which counts spill to disk, such as 4GB (default: half of the machine's memory).
@@ -1323,6 +1425,7 @@ def precision_at_k(
     *,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     skip_nan: bool | None = None,
     threads: int | None = None,
     memory_limit: str | None = None,
@@ -1336,6 +1439,7 @@ def precision_at_k(
         weight: sample weights.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         skip_nan: skip rows whose score or label is NaN.
         threads: number of threads (default: one for each core).
         memory_limit: memory above which counts spill to disk, such as 4GB (default: half of the machine's memory).
@@ -1354,6 +1458,7 @@ def recall_at_k(
     *,
     positive: str | float | None = None,
     one_vs_rest: bool | None = None,
+    case_sensitive: bool | None = None,
     skip_nan: bool | None = None,
     threads: int | None = None,
     memory_limit: str | None = None,
@@ -1367,6 +1472,7 @@ def recall_at_k(
         weight: sample weights.
         positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
         one_vs_rest: count every other label as negative.
+        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         skip_nan: skip rows whose score or label is NaN.
         threads: number of threads (default: one for each core).
         memory_limit: memory above which counts spill to disk, such as 4GB (default: half of the machine's memory).

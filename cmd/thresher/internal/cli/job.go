@@ -105,6 +105,9 @@ func (j job) run(write func(context.Context, *aggregate.Counter) error) error {
 		if skipped := counter.GetSkippedCount(); skipped > 0 {
 			printDiagnostic("rows skipped for a missing score, label or weight: " + humanize.Comma(skipped))
 		}
+		if spellings := counter.DescribeMergedSpellings(); spellings != "" {
+			printDiagnostic("labels that differ only in letter case were merged: " + spellings + ". Add --case-sensitive to keep them apart")
+		}
 		return write(ctx, counter)
 	})
 }

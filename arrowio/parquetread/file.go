@@ -21,6 +21,7 @@ import (
 
 	"github.com/thresher-sql/thresher/arrowio/ipcread"
 	"github.com/thresher-sql/thresher/arrowio/scan"
+	"github.com/thresher-sql/thresher/internal/kernel"
 )
 
 // Magic starts and ends a Parquet file.
@@ -53,7 +54,7 @@ func Open(source io.ReaderAt, size int64) (scan.Reader, error) {
 		return nil, scan.NewCorruptFileError(err)
 	}
 	if r.footer.IsSetEncryptionAlgorithm() {
-		return nil, errors.New("it is an encrypted Parquet file: decrypt it first")
+		return nil, errors.New("the Parquet file is encrypted: decrypt it first")
 	}
 	if err := scan.RecoverDecodePanic(r.convertSchema); err != nil {
 		return nil, fmt.Errorf("cannot read the schema: %w", err)
@@ -73,7 +74,7 @@ func (r *fileReader) readFooterBytes() ([]byte, error) {
 	if _, err := r.source.ReadAt(tail, r.size-int64(len(tail))); err != nil {
 		return nil, err
 	} else if len(tail) < trailerLength || !bytes.HasSuffix(tail, []byte(Magic)) {
-		return nil, errors.New("it does not end with a Parquet footer")
+		return nil, errors.New("the file does not end with a Parquet footer")
 	}
 	length := int64(binary.LittleEndian.Uint32(tail[len(tail)-trailerLength:])) + trailerLength
 	if length > r.size-int64(len(Magic)) {
@@ -134,16 +135,29 @@ func parseWithoutUnknownTypes(footer []byte) (*metadata.FileMetaData, error) {
 	if err := raw.Read(context.Background(), protocol); err != nil {
 		return nil, err
 	}
+	orders := raw.ColumnOrders
+	raw.ColumnOrders = nil // an unknown order cannot be serialized
+	columnIndex := 0
 	for _, element := range raw.FileMetaData.Schema {
+		isColumn := element.IsSetType() && element.GetNumChildren() == 0
 		if element.LogicalType != nil && element.LogicalType.CountSetFieldsLogicalType() == 0 {
 			element.LogicalType = nil
+			if isColumn && columnIndex < len(orders) { // the bounds are in the order of the unknown type
+				allocateValue(&orders[columnIndex])
+			}
 		}
+		columnIndex += kernel.ToInt(isColumn)
 	}
 	patched, err := raw.Serialize(context.Background())
 	if err != nil {
 		return nil, err
 	}
-	return metadata.NewFileMetaData(patched, nil)
+	parsed, err := metadata.NewFileMetaData(patched, nil)
+	if err != nil {
+		return nil, err
+	}
+	parsed.ColumnOrders = orders
+	return parsed, nil
 }
 
 // allocateValue creates a value of a type that the library does not export.

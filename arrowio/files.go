@@ -1,9 +1,9 @@
 // Package arrowio scans files of any supported format as batches of rows:
 //
-//	storage.List -> format detection -> reader -> tasks -> blocks -> filter -> batches -> sinks
+//	storage -> reader -> pushed filter terms -> join -> derived columns -> other filter terms -> sink
 //
-// A block's columns are decoded on demand, so a filter's columns are read first, and the others only
-// where rows remain.
+// Each stage takes blocks of rows on all cores. A block's columns are decoded or computed on demand, so a
+// filter's columns are read first, and the others only where rows remain.
 package arrowio
 
 import (
@@ -16,12 +16,10 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/thresher-sql/thresher/arrowio/predicate"
 	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/arrowio/storage"
 	_ "github.com/thresher-sql/thresher/arrowio/storage/s3store" // for s3:// URLs
 	"github.com/thresher-sql/thresher/arrowio/tableformat"
-	"github.com/thresher-sql/thresher/arrowio/textread"
 	"github.com/thresher-sql/thresher/eval/query"
 	"github.com/thresher-sql/thresher/internal/cell"
 )
@@ -33,10 +31,12 @@ type Files struct {
 	Threads int
 	// Progress, if set, receives the bytes read and their total. It is called from any goroutine.
 	Progress func(doneBytes, totalBytes int64)
+	// ColumnNames, like those that a scan requests, help to tell the header of a text file from a title.
+	ColumnNames []string
+	// Report, if set, receives the match rate of a join.
+	Report func(message string)
 
-	settings    Settings
-	filter      *predicate.Filter
-	textOptions textread.Options
+	rowOptions
 	// dataFiles describes the files of tables, by path.
 	dataFiles map[string]*tableformat.DataFile
 }
@@ -52,6 +52,10 @@ func FindVersion(request query.Request, names ...string) (*Files, error) {
 		return nil, err
 	}
 	files := &Files{Listing: listing}
+	files.zone, err = cell.LoadZone(request.Get(query.TimeZoneOption))
+	if err != nil {
+		return nil, err
+	}
 	if err := files.expandTables(request); err != nil {
 		return nil, err
 	}
@@ -68,39 +72,6 @@ func (f *Files) isParquet(file storage.File) bool {
 func (f *Files) ArePlainPaths() bool {
 	return f.Tables == nil && !slices.ContainsFunc(f.Files, isObject)
 }
-
-// Settings determine which rows and values files have.
-type Settings struct {
-	// Request has the input options. Its other options are ignored.
-	Request query.Request `json:"options,omitempty"`
-	// Variables are the values of $name in the filter.
-	Variables map[string]string `json:"variables,omitempty"`
-}
-
-// GetSettings returns what [Files.Configure] has applied.
-func (f *Files) GetSettings() Settings { return f.settings }
-
-// Configure applies settings. Without an engine, the filter can only compare columns with constants.
-func (f *Files) Configure(settings Settings, engine predicate.Engine) (err error) {
-	f.settings = settings
-	request := settings.Request
-	delimiter := strings.NewReplacer("tab", "\t", "space", " ").Replace(request.Get(query.DelimiterOption))
-	f.textOptions = textread.Options{
-		Delimiter: getFirstByte(delimiter),
-		Quoting:   request.Get(query.QuoteOption),
-		Header:    request.Get(query.HeaderOption),
-		Notation: cell.Notation{
-			DecimalMark: getFirstByte(request.Get(query.DecimalOption)),
-			DateOrder:   cell.DateOrder(request.Get(query.DateOrderOption)),
-		},
-	}
-	if request.Has(query.FilterOption) {
-		f.filter, err = predicate.Parse(request.Get(query.FilterOption), settings.Variables, engine)
-	}
-	return err
-}
-
-func getFirstByte(text string) byte { return (text + "\x00")[0] }
 
 // CanReopen reports whether another process can read the same rows by path.
 func (f *Files) CanReopen() bool {

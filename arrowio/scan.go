@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/thresher-sql/thresher/arrowio/predicate"
 	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/arrowio/storage"
@@ -19,36 +21,86 @@ import (
 
 // Scan implements [scan.Source].
 func (f *Files) Scan(ctx context.Context, spec scan.Spec, newSink func() scan.Sink) error {
-	return f.VisitBlocks(ctx, spec, func() BlockVisitor {
+	return f.VisitBlocks(ctx, spec, visitBatches(newSink))
+}
+
+func visitBatches(newSink func() scan.Sink) func() BlockVisitor {
+	return func() BlockVisitor {
 		sink := newSink()
-		return func(projection *scan.Projection, block *scan.Block, _ []scan.TextProfile) error {
+		return func(projection *scan.Projection, block *scan.Block) error {
 			batch, err := projection.ReadBatch(block)
 			if err != nil {
 				return err
 			}
 			return sink(batch)
 		}
-	})
+	}
 }
 
-// BlockVisitor receives a block of a projection's paths. If the spec selects every column, profiles
-// describe the untyped ones.
-type BlockVisitor func(projection *scan.Projection, block *scan.Block, profiles []scan.TextProfile) error
+// BlockVisitor receives a block whose first paths are a projection's.
+type BlockVisitor func(projection *scan.Projection, block *scan.Block) error
 
-// VisitBlocks creates one visitor for each goroutine. Each goroutine opens files of its own while there
-// are any, and then helps with the tasks of those that are still open.
+// VisitBlocks creates one visitor for each goroutine.
 func (f *Files) VisitBlocks(ctx context.Context, spec scan.Spec, newVisitor func() BlockVisitor) error {
-	s := &scanner{Files: f, ctx: ctx, spec: spec, textOptions: f.textOptions, started: make(chan struct{})}
+	if err := f.checkSubscripts(spec.Columns); err != nil {
+		return err
+	}
+	in, err := f.openInput(ctx, spec)
+	defer in.close()
+	if err != nil {
+		return err
+	}
+	s := in.newScanner(spec)
+	s.filter = f.filter
+	s.definitions = f.definitions
+	s.labels = in.labels
+	s.progress = f.Progress
+	if err := s.run(newVisitor); err != nil {
+		return err
+	}
+	return s.reportMatches()
+}
+
+// scanner is the state that the goroutines of one scan share.
+type scanner struct {
+	*input
+	spec scan.Spec
+	// The stages, any of which may be nil.
+	filter      *predicate.Filter
+	definitions []*predicate.Definition
+	labels      *labelSource
+	// visitSchema, if set, receives each file's columns, and no rows are read.
+	visitSchema func(fileIndex int, fields []arrow.Field)
+	threadCount int
+	progress    func(doneBytes, totalBytes int64)
+
+	totalBytes int64
+	doneBytes  atomic.Int64
+	emptyCount atomic.Int64
+	// started is closed once the first file's schema has reached a sink.
+	started chan struct{}
+	start   func()
+	// sharedCores has the idle cores of a remote scan.
+	sharedCores chan *core
+	plans       planCache
+	matches     joinProgress
+
+	mu              sync.Mutex
+	failure         error
+	failurePosition [2]int // file and task
+}
+
+func (in *input) newScanner(spec scan.Spec) *scanner {
+	s := &scanner{input: in, spec: spec, threadCount: in.Threads, started: make(chan struct{})}
 	s.start = sync.OnceFunc(func() { close(s.started) })
-	for _, column := range spec.Columns {
-		s.textOptions.ColumnNames = append(s.textOptions.ColumnNames, column.Name)
-	}
-	if f.filter != nil {
-		if err := f.filter.CheckSubscripts(spec.Columns); err != nil {
-			return err
-		}
-	}
-	matches, err := f.pruneTableFiles()
+	return s
+}
+
+// run has each goroutine open files of its own while there are any, and then help with the tasks of
+// those that are still open.
+func (s *scanner) run(newVisitor func() BlockVisitor) error {
+	defer s.matches.close()
+	matches, err := s.pruneTableFiles()
 	if err != nil {
 		return err
 	}
@@ -58,23 +110,17 @@ func (f *Files) VisitBlocks(ctx context.Context, spec scan.Spec, newVisitor func
 		files[index].File = file
 		files[index].index = index
 	}
-	var claimedCount atomic.Int64
-	workerCount := parallel.GetWorkerCount(f.Threads, math.MaxInt)
-	if index := slices.IndexFunc(matches, isObject); index >= 0 {
-		s.sharedCores = make(chan *core, workerCount)
-		for range workerCount {
-			s.sharedCores <- newCore(newVisitor)
-		}
-		if f.Threads != 1 { // one thread keeps the order of rows
-			workerCount = max(workerCount, map[bool]int{true: remoteParquetWorkerCount, false: remoteStreamWorkerCount}[f.isParquet(matches[index])])
-		}
+	cores := make([]*core, parallel.GetWorkerCount(s.threadCount, math.MaxInt))
+	for index := range cores {
+		cores[index] = newCore(newVisitor)
 	}
-	err = parallel.RunAll(workerCount, func() {
+	var startedCount, claimedCount atomic.Int64
+	err = parallel.RunAll(s.shareCores(cores, matches), func() {
 		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a mapped file may shrink
 		w := &scanWorker{scanner: s}
 		w.scratch.Scheduler = w
 		if s.sharedCores == nil {
-			w.core = newCore(newVisitor)
+			w.core = cores[startedCount.Add(1)-1]
 		}
 		for index := claimedCount.Add(1) - 1; index < int64(len(files)); index = claimedCount.Add(1) - 1 {
 			w.scanFile(&files[index])
@@ -85,28 +131,29 @@ func (f *Files) VisitBlocks(ctx context.Context, spec scan.Spec, newVisitor func
 	})
 	if s.emptyCount.Load() == int64(len(files)) {
 		return scan.PrefixFileName(files[0].GetDisplayName(), textread.ErrEmpty)
+	} else if err := cmp.Or(err, context.Cause(s.ctx), s.failure); err != nil {
+		return err
 	}
-	return cmp.Or(err, context.Cause(ctx), s.failure)
+	return s.joinSpilledRows(cores)
 }
 
-// scanner is the state that the goroutines of one scan share.
-type scanner struct {
-	*Files
-	ctx         context.Context
-	spec        scan.Spec
-	textOptions textread.Options
-	totalBytes  int64
-	doneBytes   atomic.Int64
-	emptyCount  atomic.Int64
-	// started is closed once the first file's schema has reached a sink.
-	started chan struct{}
-	start   func()
-	// sharedCores has the idle cores of a remote scan.
-	sharedCores chan *core
-
-	mu              sync.Mutex
-	failure         error
-	failurePosition [2]int // file and task
+// shareCores returns the number of goroutines, which in a remote scan exceeds that of the cores.
+func (s *scanner) shareCores(cores []*core, files []storage.File) (workerCount int) {
+	index := slices.IndexFunc(files, isObject)
+	if index < 0 {
+		return len(cores)
+	}
+	s.sharedCores = make(chan *core, len(cores))
+	for _, idle := range cores {
+		s.sharedCores <- idle
+	}
+	switch {
+	case s.threadCount == 1: // one thread keeps the order of rows
+		return 1
+	case s.isParquet(files[index]):
+		return max(len(cores), remoteParquetWorkerCount)
+	}
+	return max(len(cores), remoteStreamWorkerCount)
 }
 
 // recordFailure keeps the earliest failure by file and task, so that the message does not depend on timing.
@@ -115,9 +162,21 @@ func (s *scanner) recordFailure(file *fileScan, taskIndex int, err error) {
 	defer s.mu.Unlock()
 	position := [2]int{file.index, taskIndex}
 	if s.failure == nil || slices.Compare(position[:], s.failurePosition[:]) < 0 {
-		s.failure = scan.PrefixFileName(file.GetDisplayName(), err)
+		s.failure = prefixFileName(file.GetDisplayName(), err)
 		s.failurePosition = position
 	}
+}
+
+// otherFileError is an error that names a file other than the one being read.
+type otherFileError struct{ error }
+
+func (e otherFileError) Unwrap() error { return e.error }
+
+func prefixFileName(name string, err error) error {
+	if errors.As(err, new(otherFileError)) {
+		return err
+	}
+	return scan.PrefixFileName(name, err)
 }
 
 func (s *scanner) isStopped(file *fileScan) bool {
@@ -143,9 +202,8 @@ type scanWorker struct {
 	scratch scan.Scratch
 	file    *fileScan
 	// The previous file's, which most files share.
-	lastSchema      *schemaPlan
-	lastDirectory   *partitionDirectory
-	partitionFilter *predicate.Binding
+	lastSchema    *schemaPlan
+	lastDirectory *partitionDirectory
 }
 
 func (w *scanWorker) scanFile(file *fileScan) {
@@ -159,7 +217,7 @@ func (w *scanWorker) scanFile(file *fileScan) {
 		if task != nil {
 			<-w.started
 			err := runRecovered(func() error {
-				return task(&w.scratch, func(block *scan.Block) error { return w.deliverBlock(file, block) })
+				return task(&w.scratch, func(block *scan.Block) error { return w.deliverBlock(file, taskIndex, block) })
 			})
 			w.releaseCore()
 			if err != nil {
@@ -217,26 +275,4 @@ func (w *scanWorker) releaseFile(file *fileScan) {
 	}
 	file.plan.reader.Close()
 	file.plan = nil
-}
-
-func (w *scanWorker) deliverBlock(file *fileScan, block *scan.Block) (err error) {
-	doneBytes := w.doneBytes.Add(block.ByteCount)
-	if w.Progress != nil {
-		w.Progress(doneBytes, w.totalBytes)
-	}
-	if w.ctx.Err() != nil || block.Len == 0 {
-		return w.ctx.Err()
-	}
-	plan := file.plan
-	block.Origin.File = file.GetDisplayName()
-	block = plan.addPartitions(block)
-	scratch := w.WaitForCore()
-	if plan.filter != nil {
-		block = new(*block) // the reader may reuse its block
-		block.Selection, err = plan.filter.Select(block, plan.profiles, scratch)
-	}
-	if err != nil || block.Selection.GetRowCount(block.Len) == 0 {
-		return err
-	}
-	return w.core.getVisitor()(plan.projection, block, plan.profiles)
 }

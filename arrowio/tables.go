@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/thresher-sql/thresher/arrowio/predicate"
 	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/arrowio/storage"
 	"github.com/thresher-sql/thresher/arrowio/tableformat"
 	"github.com/thresher-sql/thresher/eval/query"
-	"github.com/thresher-sql/thresher/internal/cell"
 )
 
 // expandTables adds the live files of each table.
@@ -22,13 +23,9 @@ func (f *Files) expandTables(request query.Request) error {
 			return errors.New("table_version needs an input of one Delta or Iceberg table")
 		}
 	}
-	zone, err := cell.LoadZone(request.Get(query.TimeZoneOption))
-	if err != nil {
-		return err
-	}
 	f.dataFiles = map[string]*tableformat.DataFile{}
 	for _, table := range f.Tables {
-		dataFiles, err := tableformat.ListDataFiles(table, version, zone)
+		dataFiles, err := tableformat.ListDataFiles(table, version, f.zone)
 		if err != nil {
 			return fmt.Errorf("the %s table %s: %w", table.Format, table.Directory, err)
 		}
@@ -47,24 +44,29 @@ func (f *Files) expandTables(request query.Request) error {
 }
 
 // pruneTableFiles omits the files whose statistics in the log cannot match the filter. It keeps one, for its schema.
-func (f *Files) pruneTableFiles() (_ []storage.File, err error) {
-	if f.filter == nil || f.Tables == nil {
-		return f.Files, nil
+func (s *scanner) pruneTableFiles() (matches []storage.File, err error) {
+	if s.filter == nil || s.Tables == nil || slices.ContainsFunc(s.definitions, (*predicate.Definition).MayBeWindow) { // row ids count files
+		return s.Files.Files, nil
 	}
-	bindings := map[*tableformat.Schema]*predicate.Binding{}
-	matches := slices.DeleteFunc(slices.Clone(f.Files), func(file storage.File) bool {
-		dataFile := f.dataFiles[file.Path]
-		if dataFile != nil && bindings[dataFile.Schema] == nil && err == nil {
-			bindings[dataFile.Schema], err = f.filter.BindPartially(dataFile.Schema.ListFields())
+	plans := map[*tableformat.Schema]*schemaPlan{}
+	for _, file := range s.Files.Files {
+		dataFile := s.dataFiles[file.Path]
+		if dataFile != nil && plans[dataFile.Schema] == nil {
+			plans[dataFile.Schema], err = s.getSchemaPlan(arrow.NewSchema(dataFile.Schema.ListFields(), nil), nil, nil)
+			if err != nil {
+				return nil, prefixFileName(file.GetDisplayName(), err)
+			}
 		}
-		if dataFile == nil || err != nil {
-			return false
+		if dataFile == nil || plans[dataFile.Schema].canMatchDataFile(dataFile) {
+			matches = append(matches, file)
 		}
-		binding := bindings[dataFile.Schema]
-		return !binding.CanMatch(func(pathIndex int) scan.Statistics { return dataFile.GetStatistics(binding.Paths[pathIndex]) })
-	})
-	if len(matches) == 0 {
-		matches = f.Files[:1]
 	}
-	return matches, err
+	if matches == nil {
+		matches = s.Files.Files[:1]
+	}
+	return matches, nil
+}
+
+func (p *schemaPlan) canMatchDataFile(file *tableformat.DataFile) bool {
+	return p.filter.CanMatch(p.mapStatistics(func(index int) scan.Statistics { return file.GetStatistics(p.filePaths[index]) }))
 }

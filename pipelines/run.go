@@ -33,27 +33,27 @@ type SQLContext struct {
 	Variables map[string]string
 	// Outputs are the paths that the run will replace, which therefore must not be read.
 	Outputs []string
-	// Request has the options for reading text files.
+	// Request has the input options.
 	Request query.Request
 }
 
 // Runner runs pipelines. Its caller provides the parts that need DuckDB.
 type Runner struct {
-	NewQuery func(sql string, context SQLContext) scan.Source
-	// AddColumns applies the options derive, labels and filter to files.
-	AddColumns func(files *arrowio.Files, context SQLContext) scan.Source
-	NewEngine  func(context SQLContext) (engine predicate.Engine, closeEngine func() error)
-	// FilterProgram, if set, replaces the default plugin in a step with a filter. It evaluates filters
-	// itself, so rows need not pass between processes.
+	NewQuery  func(sql string, context SQLContext) scan.Source
+	NewEngine func(ctx context.Context, sql SQLContext) (engine predicate.Engine, closeEngine func() error)
+	// FilterProgram, if set, replaces the default plugin in a step with a filter, derived columns or labels. It
+	// evaluates SQL itself, so rows need not pass between processes.
 	FilterProgram string
 	// Progress, if set, receives the number of bytes of a step's files that have been read.
 	Progress func(doneBytes, totalBytes int64)
+	// Report, if set, receives messages for the user, such as the match rate of a join.
+	Report func(message string)
 }
 
 // Check has each step's plugin validate its settings. It reads no input and writes nothing.
 func (r Runner) Check(ctx context.Context, p *Pipeline) error {
 	for _, s := range p.Steps {
-		if err := r.withPlugin(ctx, p, s, func(*plugin.Run) error { return nil }); err != nil {
+		if err := r.withPlugin(ctx, p, s, func(context.Context, *plugin.Run) error { return nil }); err != nil {
 			return err
 		}
 	}
@@ -79,8 +79,8 @@ func (r Runner) Run(ctx context.Context, p *Pipeline) (outcome Outcome, err erro
 	}
 	for index := 0; index < len(p.Steps) && err == nil; index++ {
 		result := StepOutcome{Name: p.Steps[index].Name}
-		err = r.withPlugin(ctx, p, p.Steps[index], func(run *plugin.Run) (err error) {
-			result.Verdicts, err = e.runStep(index, run)
+		err = r.withPlugin(ctx, p, p.Steps[index], func(ctx context.Context, run *plugin.Run) (err error) {
+			result.Verdicts, err = e.runStep(ctx, index, run)
 			return err
 		})
 		result.Err = err
@@ -106,10 +106,12 @@ func (r Runner) Run(ctx context.Context, p *Pipeline) (outcome Outcome, err erro
 
 // readsTables reports whether the step has SQL that may open files.
 func (s Step) readsTables() bool {
-	return s.Input.Query != "" || s.Input.Request.AddsColumns() || predicate.MayReadTables(s.Input.Request.Get(query.FilterOption))
+	request := s.Input.Request
+	expressions := append([]string{request.Get(query.FilterOption), request.Get(query.LabelsFilterOption)}, request.Get(query.DeriveOption)...)
+	return s.Input.Query != "" || slices.ContainsFunc(expressions, predicate.MayReadTables)
 }
 
-func (r Runner) withPlugin(ctx context.Context, p *Pipeline, s Step, use func(*plugin.Run) error) error {
+func (r Runner) withPlugin(ctx context.Context, p *Pipeline, s Step, use func(context.Context, *plugin.Run) error) error {
 	timeout := cmp.Or(s.Timeout, DefaultTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout,
 		fmt.Errorf("it exceeded its timeout of %s: set a longer timeout if it needs one", timeout))
@@ -117,7 +119,7 @@ func (r Runner) withPlugin(ctx context.Context, p *Pipeline, s Step, use func(*p
 	run, err := plugin.Start(ctx, r.configurePlugin(p, s))
 	if err == nil {
 		defer run.Close()
-		err = use(run)
+		err = use(ctx, run)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %s: %w", p.path, s.Name, cmp.Or(context.Cause(ctx), err))
@@ -151,12 +153,14 @@ func (r Runner) configurePlugin(p *Pipeline, s Step) plugin.Config {
 		Settings:  settings,
 		Directory: p.getDirectory(),
 		Progress:  r.Progress,
+		Report:    r.Report,
 	}
 	hasFilter := s.Input.Request.Has(query.FilterOption)
+	hasStages := hasFilter || s.Input.Request.AddsColumns()
 	switch {
 	case strings.ContainsRune(s.Plugin, filepath.Separator):
 		config.Program, _ = filepath.Abs(p.resolvePath(s.Plugin))
-	case s.Plugin == "" && s.SHA256 == "" && (hasFilter && !s.readsTables() || s.Reference.Request.Has(query.FilterOption)):
+	case s.Plugin == "" && s.SHA256 == "" && (hasStages && !s.readsTables() || s.Reference.Request.Has(query.FilterOption)):
 		config.Program = r.FilterProgram
 	}
 	if len(s.Input.Files) == 1 && !hasFilter {
@@ -170,8 +174,22 @@ func (r Runner) configurePlugin(p *Pipeline, s Step) plugin.Config {
 	return config
 }
 
-func (e *execution) sendInput(s Step, run *plugin.Run) error {
-	sql := SQLContext{Directory: e.getDirectory(), Variables: e.Variables, Request: s.Input.Request}
+// resolveInputOptions adds those options of the step that a join needs.
+func (p *Pipeline) resolveInputOptions(s Step) query.Request {
+	request := s.Input.Request.Override(nil)
+	if request.Has(query.LabelsOption) {
+		request = request.With(query.LabelsOption, storage.JoinPattern(p.getDirectory(), request.Get(query.LabelsOption)))
+	}
+	for _, option := range []*query.Option{query.MemoryLimitOption.Option, query.PredictedOption.Option, query.CaseSensitiveOption.Option} {
+		if value := s.Request[option.Name]; value != nil && (request.AddsColumns() || request.Has(query.FilterOption)) {
+			request[option.Name] = value
+		}
+	}
+	return request
+}
+
+func (e *execution) sendInput(ctx context.Context, s Step, run *plugin.Run) error {
+	sql := SQLContext{Directory: e.getDirectory(), Variables: e.Variables, Request: e.resolveInputOptions(s)}
 	for _, t := range e.unwritten {
 		sql.Outputs = append(sql.Outputs, t.path)
 	}
@@ -184,12 +202,9 @@ func (e *execution) sendInput(s Step, run *plugin.Run) error {
 	}
 	files.Threads = s.Request.Get(query.ThreadsOption)
 	files.Progress = e.Progress
-	if s.Input.Request.AddsColumns() {
-		sql.Request = s.Request.Override(sql.Request)
-		return run.Read(e.AddColumns(files, sql))
-	}
-	engine, closeEngine := e.NewEngine(sql)
-	err = files.Configure(arrowio.Settings{Request: s.Input.Request, Variables: e.Variables}, engine)
+	files.Report = e.Report
+	engine, closeEngine := e.NewEngine(ctx, sql)
+	err = files.Configure(arrowio.Settings{Request: sql.Request, Variables: e.Variables}, engine)
 	if err == nil {
 		err = run.Read(files)
 	}
@@ -197,9 +212,9 @@ func (e *execution) sendInput(s Step, run *plugin.Run) error {
 }
 
 // runStep replaces the step's output files only once it has finished.
-func (e *execution) runStep(index int, run *plugin.Run) (plugin.Verdicts, error) {
+func (e *execution) runStep(ctx context.Context, index int, run *plugin.Run) (plugin.Verdicts, error) {
 	s := e.Steps[index]
-	if err := e.sendInput(s, run); err != nil {
+	if err := e.sendInput(ctx, s, run); err != nil {
 		return nil, err
 	}
 	pending := map[string]storage.Output{}

@@ -23,8 +23,10 @@ func (p *Pipeline) describeSource(input Input) report.Source {
 		})
 	}
 	request := input.Request.Override(nil)
-	if request.Has(query.FilterOption) {
-		request = request.With(query.FilterOption, expand(request.Get(query.FilterOption)))
+	for _, condition := range []query.OptionKey[string]{query.FilterOption, query.LabelsFilterOption} {
+		if request.Has(condition) {
+			request = request.With(condition, expand(request.Get(condition)))
+		}
 	}
 	if request.Has(query.LabelsOption) {
 		request = request.With(query.LabelsOption, storage.JoinPattern(p.getDirectory(), request.Get(query.LabelsOption)))

@@ -63,7 +63,7 @@ func (e variableExpander) Visit(node ast.Node) ast.Visitor {
 	switch n := node.(type) {
 	case *ast.MappingValueNode:
 		key := n.Key.GetToken().Value
-		e.inSQL = e.inSQL || key == "query" || key == "filter" || key == "derive"
+		e.inSQL = e.inSQL || key == "query" || key == "filter" || key == "labels_filter" || key == "derive"
 		if key == "variables" {
 			return nil
 		}

@@ -41,6 +41,8 @@ type Config struct {
 	Outputs   []Wish
 	// Progress, if set, receives the number of bytes of input files that the step has read.
 	Progress func(done, total int64)
+	// Report, if set, receives the step's messages for the user.
+	Report func(message string)
 }
 
 // Run is one run of a step. Its context bounds every call, and ends the step's process.
@@ -116,6 +118,10 @@ func (r *Run) receiveLoop(call context.Context) {
 			select {
 			case r.responses <- message:
 			case <-call.Done():
+			}
+		case message.GetProgress().GetMessage() != "":
+			if r.config.Report != nil {
+				r.config.Report(message.GetProgress().GetMessage())
 			}
 		case r.config.Progress != nil:
 			r.config.Progress(message.GetProgress().GetDoneBytes(), message.GetProgress().GetTotalBytes())
@@ -234,14 +240,17 @@ func (r *Run) Read(source scan.Source) error {
 }
 
 func (r *Run) canSendPaths(files *arrowio.Files) bool {
-	if !r.ready.GetReadsPaths() || !files.CanReopen() || files.GetSettings().Request.Has(query.FilterOption) && !r.ready.GetAppliesFilters() {
+	request := files.GetSettings().Request
+	lacksStage := request.Has(query.FilterOption) && !r.ready.GetAppliesFilters() || request.AddsColumns() && !r.ready.GetAddsColumns()
+	if !r.ready.GetReadsPaths() || !files.CanReopen() || lacksStage {
 		return false
 	}
 	// Such a path names another file in each process.
-	isDescriptor := func(file storage.File) bool {
-		return strings.HasPrefix(file.Path, "/dev/") || strings.HasPrefix(file.Path, "/proc/self/")
+	isDescriptor := func(path string) bool {
+		return path == storage.StandardInput || strings.HasPrefix(path, "/dev/") || strings.HasPrefix(path, "/proc/self/")
 	}
-	return !slices.ContainsFunc(files.Files, isDescriptor) && (r.ready.GetScansFiles() || files.ArePlainPaths() && files.IsColumnar())
+	hasDescriptor := slices.ContainsFunc(append(files.ListPaths(), request.Get(query.LabelsOption)), isDescriptor)
+	return !hasDescriptor && (r.ready.GetScansFiles() || files.ArePlainPaths() && files.IsColumnar())
 }
 
 func (r *Run) sendPaths(files *arrowio.Files) error {

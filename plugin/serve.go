@@ -32,8 +32,8 @@ type Step func(ctx context.Context, call *Call) (Verdicts, error)
 // process if the host dies.
 func Serve(step Step) { ServeWithFilters(step, nil) }
 
-// EngineFactory returns the engine for a filter's SQL, and a function that closes it.
-type EngineFactory func(directory string, variables map[string]string) (predicate.Engine, func() error)
+// EngineFactory returns the engine for the SQL of filters and derived columns, and a function that closes it.
+type EngineFactory func(ctx context.Context, directory string, settings arrowio.Settings) (predicate.Engine, func() error)
 
 // IsStartedByHost reports whether this process was started as a plugin.
 func IsStartedByHost() bool { return os.Getenv(handshake.MagicCookieKey) == handshake.MagicCookieValue }
@@ -155,7 +155,7 @@ func (c *Call) sendProgress(done, total int64) {
 // Input tells the host that the settings are valid and which columns to send, and waits for the input
 // to begin. The source can be scanned once. A threads of 0 means one for each core.
 func (c *Call) Input(columns []scan.Column, threads int) (scan.Source, error) {
-	ready := &stepv1.Ready{ReadsPaths: true, ScansFiles: true, AppliesFilters: c.newEngine != nil}
+	ready := &stepv1.Ready{ReadsPaths: true, ScansFiles: true, AppliesFilters: c.newEngine != nil, AddsColumns: c.newEngine != nil}
 	for _, column := range columns {
 		ready.Columns = append(ready.Columns, &stepv1.Column{Name: column.Name, Role: string(column.Role)})
 	}
@@ -188,6 +188,9 @@ func (c *Call) Input(columns []scan.Column, threads int) (scan.Source, error) {
 	}
 	files.Threads = threads
 	files.Progress = c.sendProgress
+	files.Report = func(message string) { // a broken stream fails the step's next message
+		_ = c.send(&stepv1.StepMessage{Body: &stepv1.StepMessage_Progress{Progress: &stepv1.Progress{Message: message}}})
+	}
 	return files, nil
 }
 
@@ -200,7 +203,7 @@ func (c *Call) FindFiles(names []string, settings arrowio.Settings) (*arrowio.Fi
 	var engine predicate.Engine
 	if c.newEngine != nil {
 		var closeEngine func() error
-		engine, closeEngine = c.newEngine(c.Directory, settings.Variables)
+		engine, closeEngine = c.newEngine(c.stream.Context(), c.Directory, settings)
 		c.engineClosers = append(c.engineClosers, closeEngine)
 	}
 	return files, files.Configure(settings, engine)

@@ -43,17 +43,17 @@ const (
 
 func listHelpers() []*function {
 	aggregate := &function{name: "__thresher_aggregate", reducer: new(reducer)}
-	for _, extra := range [][]TypeID{nil, {typeAny}} { // a rival or a fold
-		extra = append(slices.Repeat([]TypeID{typeAny}, len(query.CostCells)), extra...)
+	for _, extra := range [][]TypeID{nil, {TypeAny}} { // a rival or a fold
+		extra = append(slices.Repeat([]TypeID{TypeAny}, len(query.CostCells)), extra...)
 		aggregate.overloads = append(aggregate.overloads,
-			newOverload(typeID, append([]TypeID{typeID, typeAny, typeAny, TypeBoolean}, extra...)...),
-			newOverload(typeWeightedID, append([]TypeID{typeID, typeAny, typeAny, typeAny}, extra...)...))
+			newOverload(typeID, append([]TypeID{typeID, TypeAny, TypeAny, TypeBoolean}, extra...)...),
+			newOverload(typeWeightedID, append([]TypeID{typeID, TypeAny, TypeAny, TypeAny}, extra...)...))
 	}
 	return []*function{
 		aggregate,
 		newScalar("__thresher_has_costs", func([]Vector, int, Vector) error { return errInternalFunction }, // it is only bound
 			newOverload(TypeBoolean, slices.Repeat([]TypeID{TypeBoolean}, len(query.CostCells))...),
-			newOverload(TypeInteger, slices.Repeat([]TypeID{typeAny}, len(query.CostCells))...)),
+			newOverload(TypeInteger, slices.Repeat([]TypeID{TypeAny}, len(query.CostCells))...)),
 		newScalar("__thresher_call", registerCalls, newOverload(typeID, typeID, TypeVarchar, TypeVarchar, TypeBoolean)),
 		newScalar("__thresher_row_count", countResultRows, newOverload(TypeBigInt, typeID), newOverload(TypeBigInt, typeWeightedID)),
 		newScalar("__thresher_value", readResultValues,
@@ -86,12 +86,12 @@ func listMetricFunctions(hasSafeAggregates bool) (functions []*function) {
 	for _, metric := range query.ListAggregates() {
 		r := &reducer{metric: metric}
 		if !hasSafeAggregates {
-			functions = append(functions, newScalar("__thresher_"+metric.Name, r.reduceLists, newOverload(TypeDouble, typeAny)))
+			functions = append(functions, newScalar("__thresher_"+metric.Name, r.reduceLists, newOverload(TypeDouble, TypeAny)))
 			continue
 		}
 		var overloads []overload
 		for count := countRequiredArguments(metric); count <= len(listArguments(metric)); count++ {
-			overloads = append(overloads, newOverload(TypeDouble, slices.Repeat([]TypeID{typeAny}, count)...))
+			overloads = append(overloads, newOverload(TypeDouble, slices.Repeat([]TypeID{TypeAny}, count)...))
 		}
 		functions = append(functions,
 			&function{name: "__thresher_" + metric.Name, overloads: overloads, reducer: r},

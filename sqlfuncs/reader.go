@@ -26,9 +26,9 @@ func RegisterFileReader(duckdbConnection unsafe.Pointer, reader FileReader) (Mac
 	files := fileAccess{prefix: readerPrefix, resolve: func(name, groupColumns string) (source, error) {
 		return resolveWithReader(reader, name, groupColumns)
 	}}
-	bindText := func(argument string) (*Table, error) {
+	bindFiles := func(argument string) (*Table, error) {
 		names := strings.Split(argument, listSeparator)
-		return reader.BindText(names[0], names[1:])
+		return reader.BindTable(names[0], names[1:])
 	}
 	c := connection{handle: C.handle(duckdbConnection)}
 	createCatalog := sync.OnceValue(func() error { return c.createCatalog(true) })
@@ -50,16 +50,18 @@ func RegisterFileReader(duckdbConnection unsafe.Pointer, reader FileReader) (Mac
 		}
 		return connection{handle: C.handle(duckdbConnection)}.run(statements...)
 	}
-	return define, cmp.Or(c.registerFunctions(files.listFunctions()), c.registerTable(readTextFunction, bindText))
+	return define, cmp.Or(c.registerFunctions(files.listFunctions()), c.registerTable(readFilesFunction, bindFiles))
 }
 
 // FileReader reads files as the command line does.
 type FileReader interface {
 	// ListFiles returns the data files of a file, a glob or a directory, in a format that DuckDB reads
-	// as Thresher does. For DelimitedFormat the caller must use BindText.
+	// as Thresher does. For UnknownFormat the caller must use BindTable.
 	ListFiles(name string) ([]string, FileFormat, error)
-	// BindText reads the delimited text files of a name as one table. Group columns keep their spelling.
-	BindText(name string, groupColumns []string) (*Table, error)
+	// BindTable reads the files of a name as one table. Group columns of text keep their spelling.
+	BindTable(name string, groupColumns []string) (*Table, error)
+	// HasMixedFloats reports whether a bound table has widened the FLOAT values of some files to DOUBLE.
+	HasMixedFloats(name string) bool
 }
 
 // ReplacementFunctions are what DuckDB replaces FROM 'path' with, before it calls a replacement scan of
@@ -72,12 +74,7 @@ var (
 
 const readerPrefix = "__thresher_reader_"
 
-// FormatFileQuery returns the query of a file, a glob or a directory, in a database that has a [FileReader].
-func FormatFileQuery(name string) string {
-	return fmt.Sprintf("FROM query(%ssource(%s, true, ''))", readerPrefix, QuoteLiteral(name))
-}
-
-const readTextFunction = "__thresher_read_text"
+const readFilesFunction = "__thresher_read_files"
 
 func resolveWithReader(reader FileReader, name, groupColumns string) (source, error) {
 	if isRemote(name) && !storage.IsObject(name) {
@@ -87,8 +84,9 @@ func resolveWithReader(reader FileReader, name, groupColumns string) (source, er
 	if err != nil {
 		return source{}, err
 	}
-	if format == DelimitedFormat {
-		return source{sql: readTextFunction + "(" + QuoteLiteral(name+listSeparator+groupColumns) + ")"}, nil
+	if format == UnknownFormat {
+		argument := QuoteLiteral(name + listSeparator + groupColumns)
+		return source{sql: readFilesFunction + "(" + argument + ")", hasMixedFloats: func() bool { return reader.HasMixedFloats(name) }}, nil
 	}
 	escapeGlob := strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
 	for index, file := range files {

@@ -24,9 +24,10 @@ func (c connection) run(statements ...string) (err error) {
 }
 
 func withType(id TypeID, use func(C.handle)) {
-	elementType, isList := map[TypeID]TypeID{TypeDoubleList: TypeDouble, typeVarcharList: TypeVarchar}[id]
-	if !isList {
-		elementType = id
+	isList := id == typeVarcharList
+	elementType := id
+	if isList {
+		elementType = TypeVarchar
 	}
 	logicalType := C.api_create_logical_type(C.int(elementType))
 	defer C.api_destroy_logical_type(&logicalType)

@@ -13,6 +13,8 @@ type source struct {
 	listChecks func(groupColumns []string) []string
 	// parquetFiles is the argument of read_parquet, if it may name several files.
 	parquetFiles string
+	// hasMixedFloats is set for the table of a [FileReader].
+	hasMixedFloats func() bool
 }
 
 // fileAccess is a way to read files, with the functions that generate SQL for it.

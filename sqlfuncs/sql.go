@@ -89,8 +89,10 @@ func (s source) formatChecks(plan *query.Plan) string {
 
 // formatTypeMixture tests whether DuckDB has widened the FLOAT values of some files to DOUBLE.
 func (s source) formatTypeMixture(plan *query.Plan) string {
-	if s.parquetFiles == "" || !query.ThresholdsOption.AppliesTo(plan.Kind) {
+	if !query.ThresholdsOption.AppliesTo(plan.Kind) {
 		return "false"
+	} else if s.parquetFiles == "" {
+		return fmt.Sprint(s.hasMixedFloats != nil && s.hasMixedFloats())
 	}
 	return fmt.Sprintf(`(SELECT count(*) > 0 FROM (
 		SELECT lower(name) FROM parquet_schema(%s) WHERE type IN ('FLOAT', 'DOUBLE')

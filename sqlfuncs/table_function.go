@@ -2,7 +2,10 @@ package sqlfuncs
 
 // #include "shim.h"
 import "C"
-import "runtime/cgo"
+import (
+	"runtime/cgo"
+	"unsafe"
+)
 
 // TableFunction binds a table function that is written in Go, and takes one string.
 type TableFunction func(argument string) (*Table, error)
@@ -10,8 +13,11 @@ type TableFunction func(argument string) (*Table, error)
 // Table is a bound table function.
 type Table struct {
 	ColumnNames []string
-	ColumnTypes []TypeID
-	RowCount    int64
+	// ColumnTypes is nil if LogicalTypes has DuckDB's handles of the types, which the table keeps.
+	ColumnTypes  []TypeID
+	LogicalTypes []unsafe.Pointer
+	// RowCount is 0 if it is unknown.
+	RowCount int64
 	// Open starts one execution that reads the given columns. An index past the last column is a row id.
 	Open func(columnIndexes []uint64) Cursor
 }
@@ -26,6 +32,11 @@ type Cursor interface {
 
 // ChunkLength is the capacity of DuckDB's vectors.
 const ChunkLength = 2048
+
+// RegisterTable adds a table function to the database of a connection.
+func RegisterTable(duckdbConnection unsafe.Pointer, name string, bind TableFunction) error {
+	return connection{handle: C.handle(duckdbConnection)}.registerTable(name, bind)
+}
 
 func (c connection) registerTable(name string, bind TableFunction) error {
 	definition := C.api_create_table_function()
@@ -48,11 +59,18 @@ func bindTable(info C.handle, bind TableFunction) (*Table, error) {
 		return nil, err
 	}
 	for index, name := range table.ColumnNames {
-		withType(table.ColumnTypes[index], func(logicalType C.handle) {
+		addColumn := func(logicalType C.handle) {
 			withCString(name, func(text *C.char) { C.api_bind_add_result_column(info, text, logicalType) })
-		})
+		}
+		if table.ColumnTypes == nil {
+			addColumn(C.handle(table.LogicalTypes[index]))
+		} else {
+			withType(table.ColumnTypes[index], addColumn)
+		}
 	}
-	C.api_bind_set_cardinality(info, C.uint64_t(table.RowCount), true)
+	if table.RowCount > 0 {
+		C.api_bind_set_cardinality(info, C.uint64_t(table.RowCount), true)
+	}
 	return table, nil
 }
 

@@ -5,7 +5,6 @@ import "C"
 
 import (
 	"encoding/binary"
-	"errors"
 	"math"
 	"unsafe"
 
@@ -15,7 +14,7 @@ import (
 // TypeID is DuckDB's number for a type.
 type TypeID int
 
-// The types. The negative numbers are list types, which DuckDB describes with two numbers.
+// The types. The negative number is a list type, which DuckDB describes with two numbers.
 const (
 	TypeBoolean     TypeID = 1
 	typeTinyInt     TypeID = 2
@@ -37,10 +36,9 @@ const (
 	typeStruct      TypeID = 25
 	TypeTimestampTZ TypeID = 31
 	typeUHugeInt    TypeID = 32
-	typeAny         TypeID = 34
+	TypeAny         TypeID = 34
 	typeNull        TypeID = 36
-	TypeDoubleList  TypeID = -1
-	typeVarcharList TypeID = -2
+	typeVarcharList TypeID = -1
 )
 
 // Vector is a flat DuckDB vector, or its rows from an offset on.
@@ -149,18 +147,6 @@ func (v Vector) appendTexts(texts []string, elements Vector, row int) []string {
 	return texts
 }
 
-// SetList copies doubles into a row.
-func (v Vector) SetList(row int, values []float64) error {
-	offset := C.api_list_vector_get_size(v.handle)
-	size := offset + C.uint64_t(len(values))
-	if C.api_list_vector_reserve(v.handle, size) != 0 || C.api_list_vector_set_size(v.handle, size) != 0 {
-		return errors.New("DuckDB cannot allocate a list")
-	}
-	v.GetValues[listEntry](row + 1)[row] = listEntry{offset: uint64(offset), length: uint64(len(values))}
-	copy(v.getListElements().sliceFrom(int(offset)).GetValues[float64](len(values)), values)
-	return nil
-}
-
 func (v Vector) listMemberNames() (names []string) {
 	logicalType := C.api_vector_get_column_type(v.handle)
 	defer C.api_destroy_logical_type(&logicalType)
@@ -177,11 +163,19 @@ func (v Vector) getStructFields() (members []Vector) {
 	return members
 }
 
+// GetHandle returns DuckDB's handle of the vector.
+func (v Vector) GetHandle() unsafe.Pointer { return unsafe.Pointer(v.handle) }
+
+// GetWritableValidity returns the bitmap of the first rows that are not NULL, without regard to the offset.
+func (v Vector) GetWritableValidity(rowCount int) []uint64 {
+	C.api_vector_ensure_validity_writable(v.handle)
+	return unsafe.Slice((*uint64)(C.api_vector_get_validity(v.handle)), kernel.GetWordCount(rowCount))
+}
+
 // SetNull marks a row as NULL.
 func (v Vector) SetNull(row int) {
-	C.api_vector_ensure_validity_writable(v.handle)
 	row += v.offset
-	unsafe.Slice((*uint64)(C.api_vector_get_validity(v.handle)), row/64+1)[row/64] &^= 1 << (row % 64)
+	v.GetWritableValidity(row + 1)[row/64] &^= 1 << (row % 64)
 }
 
 func (v Vector) setNaNsToNull(rowCount int) {

@@ -2,7 +2,6 @@ package parquetread
 
 import (
 	"math"
-	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -88,23 +87,8 @@ func (b *scatterBuffers) insertNulls(values arrow.Array, rowCount int, validity 
 	case 64:
 		kernel.ScatterValid(kernel.ViewAs[int64](b.values), scan.GetValues[int64](values), validity.Bits)
 	default:
-		kernel.ScatterValid(narrow, getSequence(values.Len()), validity.Bits)
+		kernel.ScatterValid(narrow, scan.GetSequence(values.Len()), validity.Bits)
 		return scan.NewDictionaryArray(values, narrow, validity)
 	}
 	return array.MakeFromData(scan.NewArrayData(values.DataType(), rowCount, validity, kernel.ViewAs[byte](b.values)))
-}
-
-var sequence atomic.Pointer[[]int32]
-
-// getSequence returns the integers from 0 to length-1. They are shared, and must not be modified.
-func getSequence(length int) []int32 {
-	if cached := sequence.Load(); cached != nil && len(*cached) >= length {
-		return (*cached)[:length]
-	}
-	integers := make([]int32, 2*length)
-	for i := range integers {
-		integers[i] = int32(i)
-	}
-	sequence.Store(&integers)
-	return integers[:length]
 }

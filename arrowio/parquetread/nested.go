@@ -106,7 +106,7 @@ func (r *nestedLeafReader) loadEntries(page *page) error {
 		feature := fmt.Sprintf("a page of more than %d values", maxPageLength)
 		return unsupportedError{feature: feature, remedy: "write the file again with smaller pages"}
 	}
-	r.rowStarts = getSequence(r.pageLength)
+	r.rowStarts = scan.GetSequence(r.pageLength)
 	if err := r.loadPage(page); err != nil || r.maxRepetition == 0 {
 		return err
 	}
@@ -123,7 +123,7 @@ func (b *entryBuffers) findListStarts(repetitions []int32, depth int32) []int32 
 	b.bitmap = kernel.Resize(b.bitmap, kernel.GetWordCount(len(repetitions)))
 	b.rowStarts = kernel.Resize(b.rowStarts, len(repetitions)+1)
 	kernel.MatchRange(b.bitmap, repetitions, 0, depth-1)
-	return b.rowStarts[:kernel.Compress(b.rowStarts, getSequence(len(repetitions)), b.bitmap)]
+	return b.rowStarts[:kernel.Compress(b.rowStarts, scan.GetSequence(len(repetitions)), b.bitmap)]
 }
 
 // appendEntries decodes the page's entries up to end.

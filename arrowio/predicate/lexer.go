@@ -28,6 +28,12 @@ type token struct {
 	// text is as written, and value is without quotes.
 	text, value  string
 	followsSpace bool
+	// index is the token's position in its expression.
+	index int
+}
+
+func newSymbol(text string) token {
+	return token{kind: symbolToken, text: text, followsSpace: true, index: -1}
 }
 
 // tokens is a SQL expression.
@@ -60,6 +66,7 @@ func tokenize(text string) (result tokens, err error) {
 			return nil, fmt.Errorf("the quote in %s is not closed", suggest.Truncate(text))
 		}
 		next.followsSpace = space != ""
+		next.index = len(result)
 		result = append(result, next)
 		text = text[len(next.text):]
 	}
@@ -133,13 +140,13 @@ func (ts tokens) checkBrackets() error {
 	}
 	switch {
 	case len(ts) == 0:
-		return errors.New("it is empty")
+		return errors.New("the expression is empty")
 	case depth > maxDepth:
-		return fmt.Errorf("its brackets are nested more than %d deep", maxDepth)
+		return fmt.Errorf("brackets are nested more than %d deep", maxDepth)
 	case depth != 0:
-		return errors.New("its brackets are unbalanced")
+		return errors.New("the brackets are unbalanced")
 	case ts.containsAny(";"):
-		return errors.New("it must be one condition, without a semicolon")
+		return errors.New("a semicolon is not allowed: write one expression")
 	}
 	return nil
 }
@@ -184,14 +191,37 @@ func (ts tokens) unwrap() (inner tokens, ok bool) {
 		return ts, false
 	}
 	inner = ts[1 : len(ts)-1]
-	return inner, inner.findTopLevel("SELECT", "WITH", "VALUES", "UNION", "EXCEPT", "INTERSECT") < 0 && !inner.startsWith("FROM")
+	return inner, len(inner) > 0 && !inner.startsQuery() && inner.findTopLevel("UNION", "EXCEPT", "INTERSECT") < 0
+}
+
+// startsQuery reports whether the tokens after a parenthesis are a subquery.
+func (ts tokens) startsQuery() bool {
+	return ts.get(0).matchesAny("SELECT", "WITH", "FROM", "TABLE", "PIVOT", "UNPIVOT") || ts.startsWith("VALUES", "(")
+}
+
+// containsCall reports whether one of some functions is called.
+func (ts tokens) containsCall(names ...string) bool {
+	for index, t := range ts {
+		isNamed := func(name string) bool { return strings.EqualFold(t.value, name) }
+		if t.isName() && ts.get(index+1).matchesAny("(") && slices.ContainsFunc(names, isNamed) {
+			return true
+		}
+	}
+	return false
+}
+
+func (ts tokens) expandsColumns() bool { return ts.containsCall("COLUMNS") }
+
+// isVolatile reports whether the expression must be evaluated once for each row.
+func (ts tokens) isVolatile() bool {
+	return ts.containsCall("random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid", "nextval", "error")
 }
 
 // String returns SQL without comments.
 func (ts tokens) String() string {
 	var sql strings.Builder
 	for index, t := range ts {
-		if t.followsSpace && index > 0 {
+		if index > 0 && (t.followsSpace || ts[index-1].index < 0) {
 			sql.WriteByte(' ')
 		}
 		sql.WriteString(t.text)

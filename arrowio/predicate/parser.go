@@ -1,50 +1,142 @@
-// Package predicate evaluates a SQL condition on blocks of rows. DuckDB defines its meaning. AND, OR,
-// NOT and comparisons of a column with constants are evaluated here, on statistics and dictionary
-// entries where possible. Every other term goes to an [Engine].
+// Package predicate evaluates filters and derived columns on blocks of rows. DuckDB defines their meaning,
+// and an [Engine] evaluates them. As an optimization, AND, OR, NOT and comparisons of a column with
+// constants are evaluated here, on statistics and dictionary entries where possible. Both get typed
+// arrays: typing.go decides how the cells of a text file are read.
 package predicate
 
 import (
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-
-	"github.com/apache/arrow-go/v18/arrow"
-
-	"github.com/thresher-sql/thresher/internal/kernel"
+	"sync"
+	"time"
 )
 
-// Engine evaluates SQL. It is called from several goroutines.
-type Engine interface {
-	// Select sets the bit of each row of record that satisfies condition. columns is the select list
-	// that derives the condition's columns from the record's. For an empty record it only binds.
-	Select(condition, columns string, record arrow.RecordBatch, matches []uint64) error
-	// EvaluateConstant returns the type and the text of an expression that has no columns.
-	EvaluateConstant(expression string) (sqlType, text string, err error)
-}
+// Environment is what an expression depends on, apart from its columns.
+type Environment struct {
+	// Variables are the values of $name.
+	Variables map[string]string
+	// Zone is the time zone of times without an offset.
+	Zone *time.Location
+	// Engine may be nil.
+	Engine Engine
 
-// ErrNeedsEngine means that a condition has a term that only an [Engine] can evaluate.
-var ErrNeedsEngine = errors.New("it needs DuckDB, which this program does not include")
+	// constants has the engine's results by SQL, so that now() is one time in every file.
+	constants sync.Map
+}
 
 // Filter is a parsed condition.
 type Filter struct {
-	text      string
-	tokens    tokens
-	root      *term
-	variables map[string]string
-	engine    Engine
+	source
+	root *term
+}
+
+// source is an expression as the user wrote it.
+type source struct {
+	*Environment
+	// description names the expression in errors.
+	description string
+	tokens      tokens
 }
 
 // term is a conjunction, a disjunction or a leaf. NOT has been pushed to the leaves, so only the rows
 // for which a term is true matter, and NULL behaves as false.
 type term struct {
+	sql           tokens
+	isNegated     bool
 	children      []*term
 	isConjunction bool
+}
 
-	sql        tokens
-	isNegated  bool
-	comparison *comparison // nil if only the engine can evaluate the leaf
+// ParseFilter parses a condition. kind names it in errors, as in "filter".
+func (e *Environment) ParseFilter(kind, condition string) (_ *Filter, err error) {
+	f := new(Filter)
+	f.source, err = e.parseSource(fmt.Sprintf("the %s %q", kind, condition), condition)
+	if err != nil {
+		return nil, err
+	}
+	f.root = &term{sql: f.tokens}
+	if !f.tokens.expandsColumns() { // DuckDB repeats the entire condition for each column
+		f.root = parseTerm(f.tokens, false)
+	}
+	return f, nil
+}
+
+func (e *Environment) parseSource(description, sql string) (s source, err error) {
+	s = source{Environment: e, description: description}
+	s.tokens, err = tokenize(sql)
+	for _, t := range s.tokens {
+		if _, isSet := e.Variables[t.value]; t.kind == variableToken && !isSet {
+			err = NewUnsetVariableError(t.value)
+		}
+	}
+	return s, s.wrapError(err)
+}
+
+// NewUnsetVariableError reports a $name without a value.
+func NewUnsetVariableError(name string) error {
+	return fmt.Errorf("$%s has no value: give it one with --set %[1]s=VALUE", name)
+}
+
+func (s *source) wrapError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("in %s: %w", s.description, err)
+}
+
+func parseTerm(sql tokens, isNegated bool) *term {
+	for _, connective := range []string{"OR", "AND"} {
+		if parts := sql.split(connective); len(parts) > 1 {
+			return parseTerms(sql, parts, connective == "AND", isNegated)
+		}
+	}
+	isInverted := false
+	for sql.startsWith("NOT") {
+		sql = sql[1:]
+		isInverted = !isInverted
+	}
+	if inner, ok := sql.unwrap(); ok {
+		return parseTerm(inner, isNegated != isInverted)
+	}
+	return &term{sql: sql, isNegated: isNegated != isInverted}
+}
+
+func parseTerms(sql tokens, parts []tokens, isConjunction, isNegated bool) *term {
+	result := &term{sql: sql, isNegated: isNegated, isConjunction: isConjunction != isNegated}
+	for _, part := range parts {
+		child := parseTerm(part, isNegated)
+		if child.children != nil && child.isConjunction == result.isConjunction {
+			result.children = append(result.children, child.children...)
+		} else {
+			result.children = append(result.children, child)
+		}
+	}
+	return result
+}
+
+// listConjuncts returns the terms that must all be true.
+func (t *term) listConjuncts() []*term {
+	if t.isConjunction {
+		return t.children
+	}
+	return []*term{t}
+}
+
+// joinTerms returns the SQL that is true if all the terms are.
+func joinTerms(terms []*term) (sql tokens) {
+	for index, t := range terms {
+		if index > 0 {
+			sql = append(sql, newSymbol("AND"))
+		}
+		if t.isNegated {
+			sql = append(sql, newSymbol("NOT"))
+		}
+		sql = append(sql, newSymbol("("))
+		sql = append(sql, t.sql...)
+		sql = append(sql, newSymbol(")"))
+	}
+	return sql
 }
 
 type operator int
@@ -54,88 +146,22 @@ const (
 	isIn operator = iota
 	isLess
 	isLessOrEqual
+	isBetween
 	isNull
+	isTrue
+	// The engine evaluates these.
+	isDistinct
+	isLike
 )
 
-// comparison is a test of one column against constants.
-type comparison struct {
-	column    reference
+// test is the syntax of a leaf that applies an operator to a subject and some operands.
+type test struct {
+	subject   tokens
 	operator  operator
-	literals  []literal
 	isNegated bool
-}
-
-// Parse parses a condition. variables are the values of $name. The engine may be nil.
-func Parse(condition string, variables map[string]string, engine Engine) (_ *Filter, err error) {
-	f := &Filter{text: condition, variables: variables, engine: engine}
-	f.tokens, err = tokenize(condition)
-	if err != nil {
-		return nil, f.wrapError(err)
-	}
-	for _, t := range f.tokens {
-		if _, isSet := variables[t.value]; t.kind == variableToken && !isSet {
-			return nil, f.wrapError(NewUnsetVariableError(t.value))
-		}
-	}
-	f.root = f.parseTerm(f.tokens, false)
-	return f, nil
-}
-
-// NewUnsetVariableError reports a $name without a value.
-func NewUnsetVariableError(name string) error {
-	return fmt.Errorf("$%s has no value: give it one with --set %[1]s=VALUE", name)
-}
-
-func (f *Filter) wrapError(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("in the filter %q: %w", f.text, err)
-}
-
-func (f *Filter) parseTerm(sql tokens, isNegated bool) *term {
-	for _, connective := range []string{"OR", "AND"} {
-		if parts := sql.split(connective); len(parts) > 1 {
-			return f.parseTerms(parts, connective == "AND", isNegated)
-		}
-	}
-	if sql.startsWith("NOT") {
-		return f.parseTerm(sql[1:], !isNegated)
-	}
-	if inner, ok := sql.unwrap(); ok {
-		return f.parseTerm(inner, isNegated)
-	}
-	leaf := &term{sql: sql, isNegated: isNegated}
-	column, rest := parseReference(sql)
-	if column == nil || len(rest) > 0 && rest[0].kind == stringToken { // DATE '2027-01-01' starts like a column
-		leaf.comparison = f.parseReversedComparison(sql)
-		return leaf
-	}
-	hasNot := rest.startsWith("NOT")
-	if unsigned := rest[kernel.ToInt(hasNot):]; unsigned.startsWith("BETWEEN") && unsigned.findTopLevel("AND") > 0 {
-		bounds := unsigned[1:].split("AND")
-		if len(bounds) == 2 && isOperand(bounds[0]) && isOperand(bounds[1]) {
-			operand := sql[:len(sql)-len(rest)]
-			parts := []tokens{joinOperands(operand, ">=", bounds[0]), joinOperands(operand, "<=", bounds[1])}
-			return f.parseTerms(parts, true, isNegated != hasNot)
-		}
-	}
-	leaf.comparison = f.parseComparison(column, rest)
-	return leaf
-}
-
-func (f *Filter) parseTerms(parts []tokens, isConjunction, isNegated bool) *term {
-	result := &term{isConjunction: isConjunction != isNegated}
-	for _, part := range parts {
-		result.children = append(result.children, f.parseTerm(part, isNegated))
-	}
-	return result
-}
-
-func joinOperands(left tokens, symbol string, right tokens) tokens {
-	joined := slices.Concat(left, tokens{{kind: symbolToken, text: symbol, followsSpace: true}}, right)
-	joined[len(left)+1].followsSpace = true
-	return joined
+	operands  []tokens
+	// symbol is set if the subject and the operand can be swapped.
+	symbol string
 }
 
 var comparisonSymbols = map[string]struct {
@@ -153,62 +179,64 @@ var comparisonSymbols = map[string]struct {
 	">":  {operator: isLessOrEqual, isNegated: true, reversed: "<"},
 }
 
-// isOperand reports whether every operator in an expression binds more tightly than a comparison.
-func isOperand(sql tokens) bool {
-	looseOperators := append(slices.Collect(maps.Keys(comparisonSymbols)), "IS", "ISNULL", "NOTNULL", "NOT", "IN", "BETWEEN", ",", "FROM")
-	return len(sql) > 0 && sql.findTopLevel(looseOperators...) < 0
+// testOperators bind more loosely than arithmetic.
+var testOperators = strings.Fields("= == <> != < <= > >= IS ISNULL NOTNULL NOT IN BETWEEN LIKE ILIKE GLOB SIMILAR , FROM AND OR ESCAPE")
+
+func newComparisonTest(subject tokens, symbol string, operand tokens) *test {
+	meaning := comparisonSymbols[symbol]
+	return &test{subject: subject, operator: meaning.operator, isNegated: meaning.isNegated, operands: []tokens{operand}, symbol: symbol}
 }
 
-// parseComparison parses what follows a column. It returns nil for anything but a comparison with constants.
-func (f *Filter) parseComparison(column reference, rest tokens) *comparison {
-	c := &comparison{column: column}
-	symbol, isSymbol := comparisonSymbols[rest.get(0).text]
-	var operands []tokens
+// parseTest returns nil unless a leaf has one of the operators, and no other that binds as loosely.
+func parseTest(sql tokens) *test {
+	index := sql.findTopLevel(testOperators...)
+	if index < 0 {
+		return &test{subject: sql, operator: isTrue}
+	}
+	t := parseOperation(sql[:index], sql[index:])
+	isCompound := func(operand tokens) bool { return len(operand) == 0 || operand.findTopLevel(testOperators...) >= 0 }
+	if t == nil || index == 0 || slices.ContainsFunc(t.operands, isCompound) {
+		return nil
+	}
+	return t
+}
+
+func parseOperation(subject, rest tokens) *test {
+	if _, isComparison := comparisonSymbols[rest[0].text]; isComparison {
+		return newComparisonTest(subject, rest[0].text, rest[1:])
+	}
+	t := &test{subject: subject}
+	hasIs := rest.startsWith("IS")
+	if hasIs {
+		rest = rest[1:]
+	}
+	t.isNegated = rest.startsWith("NOT")
+	if t.isNegated {
+		rest = rest[1:]
+	}
+	list, isList := rest[min(1, len(rest)):].unwrap()
 	switch {
-	case len(rest) == 0:
-		c.literals = []literal{{kind: booleanLiteral, text: "0"}}
-		c.isNegated = true
-	case len(rest) == 2 && rest.startsWith("IS", "NULL") || len(rest) == 3 && rest.startsWith("IS", "NOT", "NULL"):
-		c.operator = isNull
-		c.isNegated = len(rest) == 3
-	case isSymbol:
-		c.operator = symbol.operator
-		c.isNegated = symbol.isNegated
-		operands = []tokens{rest[1:]}
-	case rest.startsWith("IN") || rest.startsWith("NOT", "IN"):
-		c.isNegated = rest.startsWith("NOT")
-		list, ok := rest[1+kernel.ToInt(c.isNegated):].unwrap()
-		if !ok {
-			return nil
-		}
-		operands = list.split(",")
+	case hasIs && len(rest) == 1 && rest.startsWith("NULL"):
+		t.operator = isNull
+	case hasIs && rest.startsWith("DISTINCT", "FROM"):
+		t.operator = isDistinct
+		t.operands = []tokens{rest[2:]}
+	case hasIs:
+		return nil
+	case rest.startsWith("IN") && isList:
+		t.operands = list.split(",")
+	case rest.startsWith("BETWEEN") && len(rest[1:].split("AND")) == 2:
+		t.operator = isBetween
+		t.operands = rest[1:].split("AND")
+	case rest.get(0).matchesAny("LIKE", "ILIKE", "GLOB", "SIMILAR"):
+		t.operator = isLike
 	default:
 		return nil
 	}
-	for _, operand := range operands {
-		value, ok := f.parseConstant(operand)
-		if !ok {
-			return nil
-		}
-		c.literals = append(c.literals, value)
-	}
-	return c
+	return t
 }
 
-// parseReversedComparison parses a comparison whose column is on the right.
-func (f *Filter) parseReversedComparison(sql tokens) *comparison {
-	index := sql.findTopLevel(slices.Collect(maps.Keys(comparisonSymbols))...)
-	if index <= 0 {
-		return nil
-	}
-	column, rest := parseReference(sql[index+1:])
-	if column == nil || len(rest) > 0 {
-		return nil
-	}
-	return f.parseComparison(column, joinOperands(nil, comparisonSymbols[sql[index].text].reversed, sql[:index]))
-}
-
-// MayReadTables reports whether a condition may have a subquery.
-func MayReadTables(condition string) bool {
-	return strings.Contains(strings.ToUpper(condition), "FROM")
+// MayReadTables reports whether an expression may have a subquery.
+func MayReadTables(sql string) bool {
+	return strings.Contains(strings.ToUpper(sql), "FROM")
 }

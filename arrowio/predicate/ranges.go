@@ -36,25 +36,33 @@ const (
 	always
 )
 
+// haveCommonType reports whether DuckDB compares a column with each constant as it would with that one alone.
+func haveCommonType(literals []literal, dataType arrow.DataType) bool {
+	isPlainText := func(l literal) bool { return l.isText() && !l.hasOffset() }
+	arePlainText := areAll(literals, isPlainText)
+	return areAll(literals, func(l literal) bool {
+		first := literals[0]
+		if dataType.ID() == arrow.DATE32 { // quoted text alone would be cast to a date
+			moment, _ := l.parseTime()
+			return !isPlainText(l) || !moment.HasClock || arePlainText
+		}
+		isSameKind := l.kind == first.kind || l.isNumber() && first.isNumber() && (l.kind == doubleLiteral) == (first.kind == doubleLiteral)
+		return isSameKind || dataType.ID() == arrow.TIMESTAMP
+	})
+}
+
 // newMatcher returns nil if DuckDB would apply a cast that is not modeled here.
-func newMatcher(c *comparison, dataType arrow.DataType) matcher {
-	isDouble := func(l literal) bool { return l.kind == doubleLiteral }
-	differsFromFirst := func(l literal) bool {
-		return isDouble(l) != isDouble(c.literals[0]) || max(l.kind, c.literals[0].kind) > booleanLiteral && l.kind != c.literals[0].kind
-	}
-	if slices.ContainsFunc(c.literals, differsFromFirst) {
-		return nil
-	}
+func newMatcher(o operator, literals []literal, dataType arrow.DataType, zone *time.Location) matcher {
 	switch dataType.ID() {
 	case arrow.FLOAT32, arrow.FLOAT64:
-		return newFloatMatcher(c, scan.GetBitWidth(dataType))
-	case arrow.STRING, arrow.LARGE_STRING, arrow.STRING_VIEW:
-		if c.literals[0].isText() {
-			return newStringMatcher(c)
+		return newFloatMatcher(o, literals, scan.GetBitWidth(dataType))
+	case arrow.STRING:
+		if literals[0].isText() {
+			return newStringMatcher(o, literals)
 		}
 		return nil
 	}
-	return newIntegerMatcher(c, dataType)
+	return newIntegerMatcher(o, literals, dataType, zone)
 }
 
 // interval is closed.
@@ -94,7 +102,7 @@ func (set intervals[T]) match(bitmap []uint64, values []T) {
 	matches := make([]uint64, len(bitmap))
 	for _, bounds := range set {
 		kernel.MatchRange(matches, values, bounds.low, bounds.high)
-		unite(bitmap, matches)
+		union(bitmap, matches)
 	}
 }
 
@@ -114,18 +122,18 @@ func (set intervals[T]) classify(low, high T) outcome {
 // integerMatcher matches every type that is stored as an integer.
 type integerMatcher intervals[int64]
 
-func newIntegerMatcher(c *comparison, dataType arrow.DataType) matcher {
+func newIntegerMatcher(o operator, literals []literal, dataType arrow.DataType, zone *time.Location) matcher {
 	var result intervals[int64]
-	for _, l := range c.literals {
-		value, ok := convertToStorageUnits(l, dataType)
+	for _, l := range literals {
+		value, ok := convertToStorageUnits(l, dataType, zone)
 		floor := new(big.Int)
 		if !ok || !floor.Div(value.Num(), value.Denom()).IsInt64() || floor.Int64() == math.MinInt64 {
 			return nil
 		}
 		switch bound := floor.Int64(); {
-		case c.operator == isLess && value.IsInt():
+		case o == isLess && value.IsInt():
 			result = append(result, interval[int64]{low: math.MinInt64, high: bound - 1})
-		case c.operator != isIn:
+		case o != isIn:
 			result = append(result, interval[int64]{low: math.MinInt64, high: bound})
 		case value.IsInt():
 			result = append(result, interval[int64]{low: bound, high: bound})
@@ -134,22 +142,38 @@ func newIntegerMatcher(c *comparison, dataType arrow.DataType) matcher {
 	return integerMatcher(result.sort())
 }
 
+// convertTime returns a literal's microseconds as an instant, or as wall-clock time. It returns false for
+// an instant near a change of offset, where wall-clock times do not have the order of their instants.
+func convertTime(l literal, isInstant bool, zone *time.Location) (micros int64, ok bool) {
+	moment, ok := l.parseTime()
+	instant := moment.GetInstant(zone)
+	if isInstant {
+		return instant, ok
+	} else if !moment.HasOffset && l.kind != timestampTZLiteral {
+		return moment.Micros, ok
+	}
+	offset := cell.GetOffset(instant-cell.MicrosPerDay, zone)
+	return instant + offset, ok && offset == cell.GetOffset(instant+cell.MicrosPerDay, zone)
+}
+
 // convertToStorageUnits returns a literal in days, ticks or the last decimal digit of a column.
-func convertToStorageUnits(l literal, dataType arrow.DataType) (*big.Rat, bool) {
+func convertToStorageUnits(l literal, dataType arrow.DataType, zone *time.Location) (*big.Rat, bool) {
 	const maxInt64Digits = 18
 	number, isNumber := l.parseNumber()
-	instant, isTime := l.parseTime()
 	switch typed := dataType.(type) {
 	case *arrow.Date32Type:
-		return big.NewRat(instant.Micros, cell.MicrosPerDay), isTime && !instant.HasOffset && (!l.isText() || !instant.HasClock)
-	case *arrow.TimestampType:
-		if typed.TimeZone != "" {
-			instant = cell.Time{Micros: instant.GetInstant()}
+		micros, isTime := convertTime(l, false, zone)
+		days := big.NewRat(micros, cell.MicrosPerDay)
+		if l.isText() && !l.hasOffset() {
+			days.SetInt(new(big.Int).Div(days.Num(), days.Denom()))
 		}
+		return days, isTime
+	case *arrow.TimestampType:
+		micros, isTime := convertTime(l, typed.TimeZone != "", zone)
 		ticksPerMicro := big.NewRat(int64(time.Microsecond), int64(typed.Unit.Multiplier()))
-		return ticksPerMicro.Mul(ticksPerMicro, big.NewRat(instant.Micros, 1)), isTime && !instant.HasOffset
+		return ticksPerMicro.Mul(ticksPerMicro, big.NewRat(micros, 1)), isTime
 	case *arrow.BooleanType:
-		return number, isNumber && l.isNumber()
+		return l.parseBoolean()
 	case arrow.DecimalType:
 		scale := typed.GetScale()
 		if !isNumber || l.kind != decimalLiteral && l.kind != variableLiteral || typed.GetPrecision() > maxInt64Digits || scale < 0 ||
@@ -227,9 +251,9 @@ type floatMatcher struct {
 	narrow intervals[float32]
 }
 
-func newFloatMatcher(c *comparison, bitWidth int) matcher {
+func newFloatMatcher(o operator, literals []literal, bitWidth int) matcher {
 	m := new(floatMatcher)
-	for _, l := range c.literals {
+	for _, l := range literals {
 		if l.kind == doubleLiteral { // the column is widened; any other literal is rounded to the column's type
 			bitWidth = 64
 		}
@@ -238,7 +262,7 @@ func newFloatMatcher(c *comparison, bitWidth int) matcher {
 			return nil
 		}
 		bounds := interval[float64]{low: math.Inf(-1), high: value}
-		switch c.operator {
+		switch o {
 		case isIn:
 			bounds.low = value
 		case isLess:
@@ -249,7 +273,7 @@ func newFloatMatcher(c *comparison, bitWidth int) matcher {
 			narrow.high = math.Nextafter32(narrow.high, float32(math.Inf(-1)))
 		}
 		m.wide = append(m.wide, bounds)
-		if c.operator != isIn || float64(narrow.low) == value {
+		if o != isIn || float64(narrow.low) == value {
 			m.narrow = append(m.narrow, narrow)
 		}
 	}
@@ -280,9 +304,9 @@ type stringMatcher struct {
 
 type stringArray interface{ Value(row int) string }
 
-func newStringMatcher(c *comparison) *stringMatcher {
-	m := &stringMatcher{operator: c.operator}
-	for _, l := range c.literals {
+func newStringMatcher(o operator, literals []literal) *stringMatcher {
+	m := &stringMatcher{operator: o}
+	for _, l := range literals {
 		m.operands = append(m.operands, l.text)
 	}
 	slices.Sort(m.operands)

@@ -1,14 +1,14 @@
 package scan
 
 import (
-	"context"
 	"errors"
 	"math/bits"
+	"slices"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
-	"github.com/apache/arrow-go/v18/arrow/compute"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/thresher-sql/thresher/internal/kernel"
@@ -80,6 +80,20 @@ func takeRows(from arrow.Array, rows []int32) arrow.Array {
 		from = dictionary.Dictionary()
 	}
 	return NewDictionaryArray(from, rows, valid)
+}
+
+// MapIndexes returns a dictionary array whose entries are values, for the indexes of column. A NULL
+// row takes the value at nullIndex, or stays NULL if that is negative.
+func MapIndexes(column *array.Dictionary, values arrow.Array, nullIndex int) arrow.Array {
+	indexes := GetIndexes(column, new([]int32))
+	if column.NullN() == 0 && values.NullN() == 0 {
+		return NewDictionaryArray(values, indexes, Validity{})
+	}
+	rows := slices.Clone(indexes)
+	if column.NullN() > 0 {
+		VisitNulls(column.Indices(), func(row int) { rows[row] = int32(nullIndex) })
+	}
+	return takeRows(values, rows)
 }
 
 // IsNull also handles the null type, which has no validity bitmap.
@@ -158,32 +172,6 @@ func GetBitWidth(dataType arrow.DataType) int {
 	return fixed.BitWidth()
 }
 
-// DecodeDictionary returns the values of a dictionary array, and any other array unchanged.
-func DecodeDictionary(column arrow.Array) (arrow.Array, error) {
-	dictionary, isDictionary := column.(*array.Dictionary)
-	if !isDictionary {
-		return column, nil
-	}
-	if column.NullN() == column.Len() { // the dictionary may be empty
-		return array.MakeArrayOfNull(memory.DefaultAllocator, dictionary.Dictionary().DataType(), column.Len()), nil
-	}
-	entries := dictionary.Dictionary()
-	var integerType arrow.DataType
-	switch entries.DataType().ID() {
-	case arrow.DECIMAL32:
-		integerType = arrow.PrimitiveTypes.Int32
-	case arrow.DECIMAL64:
-		integerType = arrow.PrimitiveTypes.Int64
-	default:
-		return compute.TakeArray(context.Background(), entries, dictionary.Indices())
-	}
-	integers, err := compute.TakeArray(context.Background(), replaceType(entries, integerType), dictionary.Indices()) // it lacks those types
-	if err != nil {
-		return nil, err
-	}
-	return replaceType(integers, entries.DataType()), nil
-}
-
 func replaceType(column arrow.Array, dataType arrow.DataType) arrow.Array {
 	data := column.Data()
 	return array.MakeFromData(array.NewData(dataType, data.Len(), data.Buffers(), nil, data.NullN(), data.Offset()))
@@ -212,4 +200,19 @@ func RepeatValue(values arrow.Array, rowCount int, validity Validity) arrow.Arra
 		return NewDictionaryArray(values, make([]int32, rowCount), validity)
 	}
 	return NewDictionaryArray(values, zeroIndexes[:rowCount], validity)
+}
+
+var sequence atomic.Pointer[[]int32]
+
+// GetSequence returns the integers from 0 to length-1. They are shared, and must not be modified.
+func GetSequence(length int) []int32 {
+	if cached := sequence.Load(); cached != nil && len(*cached) >= length {
+		return (*cached)[:length]
+	}
+	integers := make([]int32, 2*length)
+	for i := range integers {
+		integers[i] = int32(i)
+	}
+	sequence.Store(&integers)
+	return integers[:length]
 }

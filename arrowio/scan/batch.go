@@ -32,6 +32,10 @@ type Spec struct {
 	// Columns are the columns of each batch, in order. For saved counts, the counts' own columns
 	// replace all but those with TextRole. If there are none, batches have every column.
 	Columns []Column
+	// Paths, unless nil, replace Columns. They were resolved in another schema: see [Path.ResolveIn].
+	Paths []Path
+	// AllowsMissingPaths makes a path NULL in a file that lacks it.
+	AllowsMissingPaths bool
 	// EmitsSchema makes the first batch of files an empty one with the first file's schema, even if
 	// a filter rejects all its rows.
 	EmitsSchema bool
@@ -87,8 +91,13 @@ func NewUntypedField(name string) arrow.Field {
 	return arrow.Field{Name: name, Type: arrow.BinaryTypes.String, Nullable: true, Metadata: metadata}
 }
 
-// JSONTypeKey is the metadata of an untyped field of a JSON file that has its sample's SQL type.
-const JSONTypeKey = "thresher.json_type"
+// The metadata of an untyped field of a JSON file.
+const (
+	// JSONTypeKey has its sample's SQL type.
+	JSONTypeKey = "thresher.json_type"
+	// JSONStringKey is present if its sample has strings and no other values.
+	JSONStringKey = "thresher.json_string"
+)
 
 // IsUntyped reports whether a field comes from [NewUntypedField].
 func IsUntyped(field arrow.Field) bool { return field.Metadata.FindKey(untypedKey) >= 0 }

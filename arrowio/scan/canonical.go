@@ -1,51 +1,151 @@
 package scan
 
 import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/compute"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/thresher-sql/thresher/internal/kernel"
 )
 
-// ToCanonical converts an array to types that all of the Arrow library supports, and that are equal for
-// equal values: without dictionaries or narrow decimals, and with nullable members that have no metadata.
+// ToCanonical converts an array to its [GetCanonicalType].
 func ToCanonical(column arrow.Array) (arrow.Array, error) {
-	column, err := DecodeDictionary(column)
+	return Convert(column, GetCanonicalType(column.DataType()))
+}
+
+// Convert returns a plain array of a canonical type, which may share memory with column. Members of a
+// struct are matched by name. A value that the type cannot hold is an error.
+func Convert(column arrow.Array, target arrow.DataType) (arrow.Array, error) {
+	column, err := DecodeDictionary(normalizeArray(column))
+	switch {
+	case err != nil || arrow.TypeEqual(column.DataType(), target) && !IsNested(target):
+		return column, err
+	case column.NullN() == column.Len():
+		return NewNulls(target, column.Len()), nil
+	case IsNested(column.DataType()) && IsNested(target):
+		return convertChildren(column, target)
+	}
+	converted, err := convertLeaf(column, target)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot convert type %s to %s: %w", column.DataType(), target, err)
+	}
+	return converted, nil
+}
+
+// CloneAs is [Convert], but the result outlives the reader's buffers.
+func CloneAs(column arrow.Array, target arrow.DataType) (arrow.Array, error) {
+	converted, err := Convert(column, target)
+	if err != nil || column.DataType().ID() == arrow.DICTIONARY { // decoding has copied it
+		return converted, err
+	}
+	if width := GetBitWidth(target) / 8; width > 0 && converted.NullN() == 0 && converted.Len() > 0 {
+		values := converted.Data().Buffers()[1].Bytes()[converted.Data().Offset()*width:][:converted.Len()*width]
+		return array.MakeFromData(NewArrayData(target, converted.Len(), Validity{}, bytes.Clone(values))), nil
+	}
+	return new(Taker).Take(converted, GetSequence(converted.Len()))
+}
+
+// Concatenate joins canonical arrays, in a type that holds them all.
+func Concatenate(parts []arrow.Array) (_ arrow.Array, err error) {
+	dataType := arrow.DataType(arrow.Null)
+	for _, part := range parts {
+		dataType = WidenType(dataType, part.DataType())
+	}
+	var converted []arrow.Array
+	for _, part := range parts {
+		if part.Len() == 0 {
+			continue
+		} else if !arrow.TypeEqual(part.DataType(), dataType) {
+			part, err = Convert(part, dataType)
+		}
+		if err != nil {
+			return nil, err
+		}
+		converted = append(converted, part)
+	}
+	if converted == nil {
+		return NewNulls(dataType, 0), nil
+	}
+	return array.Concatenate(converted, hugePageAllocator{memory.DefaultAllocator})
+}
+
+// hugePageAllocator is for arrays that are read at random.
+type hugePageAllocator struct{ memory.Allocator }
+
+func (hugePageAllocator) Allocate(size int) []byte { return kernel.Allocate[byte](size) }
+
+// NewNulls returns an array whose rows are all NULL.
+func NewNulls(dataType arrow.DataType, rowCount int) arrow.Array {
+	return array.MakeArrayOfNull(memory.DefaultAllocator, dataType, rowCount)
+}
+
+func convertLeaf(column arrow.Array, target arrow.DataType) (arrow.Array, error) {
+	if target.ID() == arrow.STRING {
+		return takeBytes(target, func(row int) string { return FormatKey(column, row) }, GetSequence(column.Len()), BuildValidity(column.Len(), column.IsValid))
 	}
 	switch typed := column.(type) {
 	case *array.Decimal32:
-		return widenDecimals(typed, typed.Values()), nil
+		return Convert(widenDecimals(typed, typed.Values()), target)
 	case *array.Decimal64:
-		return widenDecimals(typed, typed.Values()), nil
-	case *array.Struct, array.ListLike:
-		return convertChildren(column.Data())
+		return Convert(widenDecimals(typed, typed.Values()), target)
+	case *array.Float16:
+		values := make([]float32, typed.Len())
+		for row, half := range typed.Values() {
+			values[row] = ConvertFloat16(half.Uint16())
+		}
+		return Convert(WrapValues(arrow.PrimitiveTypes.Float32, values, BuildValidity(len(values), column.IsValid)), target)
+	case *array.BinaryView:
+		return new(Taker).Take(column, GetSequence(column.Len()))
+	case *array.Timestamp:
+		if wide, isTimestamp := target.(*arrow.TimestampType); isTimestamp && wide.Unit == typed.DataType().(*arrow.TimestampType).Unit {
+			return replaceType(column, target), nil
+		}
 	}
-	return column, nil
+	options := compute.SafeCastOptions(target)
+	options.AllowTimeTruncate = true
+	options.AllowFloatTruncate = arrow.IsFloating(target.ID())
+	return compute.CastArray(context.Background(), column, options)
 }
 
 func widenDecimals[T ~int32 | ~int64](column arrow.Array, values []T) arrow.Array {
-	narrow := column.DataType().(arrow.DecimalType)
 	wide := make([]decimal128.Num, len(values))
 	for row, value := range values {
 		wide[row] = decimal128.FromI64(int64(value))
 	}
-	wideType := &arrow.Decimal128Type{Precision: narrow.GetPrecision(), Scale: narrow.GetScale()}
-	return WrapValues(wideType, wide, BuildValidity(len(wide), column.IsValid))
+	return WrapValues(GetCanonicalType(column.DataType()), wide, BuildValidity(len(wide), column.IsValid))
 }
 
-func convertChildren(data arrow.ArrayData) (arrow.Array, error) {
+func convertChildren(column arrow.Array, target arrow.DataType) (_ arrow.Array, err error) {
+	column, err = new(Taker).Take(column, GetSequence(column.Len()))
+	if err != nil {
+		return nil, err
+	} else if column.DataType().ID() != target.ID() {
+		return nil, fmt.Errorf("cannot convert type %s to %s", column.DataType(), target)
+	}
+	stored := column.DataType().(arrow.NestedType).Fields()
 	var children []arrow.Array
 	var names []string
-	for index, field := range data.DataType().(arrow.NestedType).Fields() {
-		child, err := ToCanonical(array.MakeFromData(data.Children()[index]))
+	for _, field := range target.(arrow.NestedType).Fields() {
+		var child arrow.Array = array.NewNull(column.Len())
+		isSameMember := func(other arrow.Field) bool { return target.ID() != arrow.STRUCT || IsSameName(other.Name, field.Name) }
+		if index := slices.IndexFunc(stored, isSameMember); index >= 0 {
+			child = array.MakeFromData(column.Data().Children()[index])
+		}
+		child, err = Convert(child, field.Type)
 		if err != nil {
 			return nil, err
 		}
 		children = append(children, child)
 		names = append(names, field.Name)
 	}
-	return ReplaceChildren(data, names, children), nil
+	return ReplaceChildren(column.Data(), names, children), nil
 }
 
 // ReplaceChildren returns a struct with other members, or a list or a map with other elements.

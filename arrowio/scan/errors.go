@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/thresher-sql/thresher/eval/query"
 	"github.com/thresher-sql/thresher/internal/kernel"
@@ -69,15 +70,32 @@ func (o *Origin) getUnfilteredNumber(row int) int64 {
 	return o.FirstRow + int64(row)
 }
 
+// ListSelectedNumbers returns the numbers of the selected rows of a block.
+func (o *Origin) ListSelectedNumbers(blockLength int, selection *Selection) []int64 {
+	numbers := make([]int64, blockLength)
+	for row := range numbers {
+		numbers[row] = o.getUnfilteredNumber(row)
+	}
+	if selection == nil {
+		return numbers
+	}
+	return numbers[:kernel.Compress(numbers, numbers, selection.Bitmap)]
+}
+
 // ListRowNumbers returns the number of each of rowCount rows, or nil if they are consecutive.
-func (o *Origin) ListRowNumbers(rowCount int) (numbers []int64) {
+func (o *Origin) ListRowNumbers(rowCount int) []int64 {
 	if o.Selection == nil {
 		return o.RowNumbers[:min(rowCount, len(o.RowNumbers))]
 	}
-	for row := range kernel.VisitSetBits(o.Selection.Bitmap) {
-		numbers = append(numbers, o.getUnfilteredNumber(row))
+	return o.ListSelectedNumbers(64*len(o.Selection.Bitmap), o.Selection)
+}
+
+// ExpandRowError makes a [query.RowError] that counts only the selected rows count all rows of the block.
+func (s *Selection) ExpandRowError(err error) error {
+	if rowError, isRowError := errors.AsType[*query.RowError](err); isRowError && s != nil {
+		rowError.Row = slices.Collect(kernel.VisitSetBits(s.Bitmap))[rowError.Row]
 	}
-	return numbers
+	return err
 }
 
 // LocateError adds the row number and the column name to a [query.RowError]. It returns other errors unchanged.
@@ -93,6 +111,9 @@ func (o *Origin) LocateError(err error, column string) error {
 	unit := "row"
 	if o.CountsLines {
 		unit = "line"
+	}
+	if rowError.Column == "" && column == "" {
+		return fmt.Errorf("%s %d: %w", unit, number, rowError.Err)
 	}
 	return fmt.Errorf("%s %d, column %q: %w", unit, number, cmp.Or(rowError.Column, column), rowError.Err)
 }

@@ -15,8 +15,11 @@ import (
 // Path leads from one of a file's columns to a value inside it.
 type Path struct {
 	FieldIndex int
+	FieldName  string
 	Steps      []Step
 	Role       Role
+	// Conversion gives an untyped leaf a type. Without one, the role determines how a cell is read.
+	Conversion *Conversion
 	// Leaf is the field of the value.
 	Leaf arrow.Field
 	// Name is the path as the user wrote it.
@@ -77,7 +80,7 @@ func NewNoColumnError(name string, fields []arrow.Field) error {
 
 // NewPath returns the path of an entire field.
 func NewPath(fields []arrow.Field, index int, role Role) Path {
-	path := Path{FieldIndex: index, Role: role, Name: fields[index].Name}
+	path := Path{FieldIndex: index, FieldName: fields[index].Name, Role: role, Name: fields[index].Name}
 	path.setLeaf(fields[index])
 	return path
 }
@@ -85,7 +88,41 @@ func NewPath(fields []arrow.Field, index int, role Role) Path {
 func (p *Path) setLeaf(field arrow.Field) {
 	p.Leaf = field
 	p.Leaf.Type = normalizeType(field.Type)
+}
 
+// GetType returns the canonical type of the path's values.
+func (p *Path) GetType() arrow.DataType {
+	switch {
+	case p.Conversion != nil:
+		return p.Conversion.GetArrowType()
+	case !IsUntyped(p.Leaf):
+		return GetCanonicalType(p.Leaf.Type)
+	case p.Role == NumberRole:
+		return arrow.PrimitiveTypes.Float64
+	}
+	return arrow.BinaryTypes.String
+}
+
+// ResolveIn finds the same value among the columns of another file. If only that file lacks a type for
+// it, its cells are parsed as this path's type.
+func (p *Path) ResolveIn(fields []arrow.Field) (Path, error) {
+	index, err := FindField(fields, Column{Name: p.FieldName})
+	if err != nil {
+		return Path{}, NewNoColumnError(p.FieldName, fields)
+	}
+	path := NewPath(fields, index, p.Role)
+	path.Name = p.Name
+	for _, step := range p.Steps {
+		if !path.AppendStep(step) {
+			return Path{}, fmt.Errorf("%w %q: column %q has type %s", ErrNoColumn, p.Name, p.FieldName, fields[index].Type)
+		}
+	}
+	if IsUntyped(path.Leaf) && IsUntyped(p.Leaf) {
+		path.Conversion = p.Conversion
+	} else if IsUntyped(path.Leaf) && p.Role != NumberRole {
+		path.Conversion = &Conversion{Type: GetCellType(p.Leaf.Type)}
+	}
+	return path, nil
 }
 
 // Resolve finds a column that an option names. A name may itself contain dots, so the longest match wins.

@@ -21,6 +21,14 @@ type Projection struct {
 
 // NewProjection resolves the columns of spec.
 func NewProjection(source *arrow.Schema, spec Spec) (*Projection, error) {
+	return NewCustomProjection(source, spec, Resolve)
+}
+
+// NewCustomProjection calls resolve for each of the spec's columns, in order.
+func NewCustomProjection(source *arrow.Schema, spec Spec, resolve func([]arrow.Field, Column) (Path, error)) (*Projection, error) {
+	if spec.Paths != nil {
+		return resolvePaths(source.Fields(), spec)
+	}
 	columns := spec.Columns
 	fields := source.Fields()
 	var metadata arrow.Metadata
@@ -31,7 +39,7 @@ func NewProjection(source *arrow.Schema, spec Spec) (*Projection, error) {
 	projection := new(Projection)
 	var outputFields []arrow.Field
 	for _, column := range columns {
-		path, err := Resolve(fields, column)
+		path, err := resolve(fields, column)
 		isDefault := column == Column{Name: "score", Role: NumberRole} || column == Column{Name: "label", Role: LabelRole}
 		if errors.Is(err, ErrNoColumn) && isDefault {
 			return nil, fmt.Errorf("%w; select the column with --%s", err, column.Name)
@@ -50,6 +58,26 @@ func NewProjection(source *arrow.Schema, spec Spec) (*Projection, error) {
 		outputFields = append(outputFields, path.Leaf)
 	}
 	projection.Schema = arrow.NewSchema(outputFields, &metadata)
+	return projection, nil
+}
+
+// MissingField is the FieldIndex of a path that a file lacks.
+const MissingField = -1
+
+func resolvePaths(fields []arrow.Field, spec Spec) (*Projection, error) {
+	projection := new(Projection)
+	var outputFields []arrow.Field
+	for _, requested := range spec.Paths {
+		path, err := requested.ResolveIn(fields)
+		if errors.Is(err, ErrNoColumn) && spec.AllowsMissingPaths {
+			path = Path{FieldIndex: MissingField, Name: requested.Name, Leaf: arrow.Field{Type: arrow.Null}}
+		} else if err != nil {
+			return nil, err
+		}
+		projection.Paths = append(projection.Paths, path)
+		outputFields = append(outputFields, arrow.Field{Name: path.Name, Type: path.GetType(), Nullable: true})
+	}
+	projection.Schema = arrow.NewSchema(outputFields, nil)
 	return projection, nil
 }
 

@@ -4,6 +4,8 @@ import (
 	"reflect"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/thresher-sql/thresher/internal/cell"
 )
 
 // Reader is an open file of any format.
@@ -16,9 +18,8 @@ type Reader interface {
 
 // Profiler is a [Reader] of untyped text, which knows how its first rows are written.
 type Profiler interface {
-	// ProfileColumns returns a profile for each path, and fills those from index first on. It is called
-	// once, before Split.
-	ProfileColumns(paths []Path, first int) []TextProfile
+	// ProfileColumn describes the first rows of a path. It must be called before Split.
+	ProfileColumn(path Path) TextProfile
 }
 
 // TaskIterator returns a file's tasks in order, and then nil. It is called by one goroutine at a time,
@@ -44,6 +45,8 @@ type Block struct {
 	Read func(pathIndex int, selection *Selection) (arrow.Array, error)
 	// GetStatistics is nil if the block has none.
 	GetStatistics func(pathIndex int) Statistics
+	// GetNotation tells how an untyped path writes numbers and dates. It is nil if the block has none.
+	GetNotation func(pathIndex int) cell.Notation
 }
 
 // Statistics bounds the values of a column in some rows. The zero value bounds nothing.

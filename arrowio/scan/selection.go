@@ -22,6 +22,18 @@ func (s *Selection) GetRowCount(blockLength int) int {
 	return s.Count
 }
 
+// RelativeTo returns the selection's bits for the rows of a selection that contains it.
+func (s *Selection) RelativeTo(outer *Selection, bitmap *[]uint64) *Selection {
+	if s == nil || outer == nil {
+		return s
+	} else if s.Count == outer.Count {
+		return nil
+	}
+	*bitmap = kernel.Resize(*bitmap, len(outer.Bitmap)+1)
+	kernel.CompressBits(*bitmap, s.Bitmap, outer.Bitmap)
+	return &Selection{Bitmap: (*bitmap)[:kernel.GetWordCount(outer.Count)], Count: s.Count}
+}
+
 // Compactor copies the selected rows of a column into reusable buffers.
 type Compactor struct {
 	values, validity, source []uint64
@@ -32,6 +44,8 @@ type Compactor struct {
 func (c *Compactor) Compact(column arrow.Array, selection *Selection) arrow.Array {
 	if selection == nil {
 		return column
+	} else if column.DataType().ID() == arrow.NULL {
+		return array.NewNull(selection.Count)
 	}
 	if dictionary, isDictionary := column.(*array.Dictionary); isDictionary {
 		return array.NewDictionaryArray(column.DataType(), c.Compact(dictionary.Indices(), selection), dictionary.Dictionary())

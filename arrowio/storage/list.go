@@ -22,6 +22,8 @@ const StandardInput = "-"
 type File struct {
 	Path string
 	Info fs.FileInfo
+	// pipeName is set if Path is that of a copy of a pipe.
+	pipeName string
 }
 
 // GetDisplayName returns the file's name in messages.
@@ -29,7 +31,7 @@ func (f File) GetDisplayName() string {
 	if f.Path == StandardInput {
 		return "standard input"
 	}
-	return f.Path
+	return cmp.Or(f.pipeName, f.Path)
 }
 
 // IsRegular reports whether the file can be opened by path and read at any offset.

@@ -78,6 +78,21 @@ func Spool(stream io.Reader) (*Handle, error) {
 	return handle, nil
 }
 
+// CopyPipe returns a file that can be read several times, for as long as the handle is open.
+func (f File) CopyPipe() (File, *Handle, error) {
+	pipe, err := f.Open()
+	if err != nil {
+		return f, nil, err
+	}
+	defer pipe.Close()
+	spool, err := Spool(pipe)
+	if err != nil {
+		return f, nil, err
+	}
+	info, err := spool.File.Stat()
+	return File{Path: fmt.Sprint("/dev/fd/", spool.File.Fd()), Info: info, pipeName: f.GetDisplayName()}, spool, err
+}
+
 // Close closes the file, unless it is standard input.
 func (h *Handle) Close() {
 	if h.isOwned {

@@ -151,6 +151,7 @@ func (s *deltaSnapshot) listFiles(commitTime time.Time, zone *time.Location) (fi
 }
 
 // parsePartitionValue applies zone to an instant without an offset, which is in the writer's unrecorded time zone.
+// Only delta-rs pads the fraction with zeros, and it writes UTC.
 func parsePartitionValue(dataType arrow.DataType, text string, zone *time.Location) (literal, error) {
 	timestamp, isTimestamp := dataType.(*arrow.TimestampType)
 	if text == "" { // it is NULL in every type
@@ -161,7 +162,9 @@ func parsePartitionValue(dataType arrow.DataType, text string, zone *time.Locati
 	parsed, err := cell.Notation{}.ParseTime(text)
 	if err != nil {
 		return nil, fmt.Errorf("cannot parse %q as a timestamp: rewrite the partition with Delta's own library", text)
-	} else if timestamp.TimeZone != "" && !parsed.HasOffset {
+	}
+	isPadded := strings.Contains(text, ".") && strings.HasSuffix(text, "00")
+	if timestamp.TimeZone != "" && !parsed.HasOffset && !isPadded {
 		return cell.ConvertToInstant(parsed.Micros, zone), nil
 	}
 	return parsed.Micros, nil

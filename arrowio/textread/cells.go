@@ -1,7 +1,6 @@
 package textread
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -78,10 +77,7 @@ func (b *columnBuilder) build(column cells, notation cell.Notation, selection *s
 	} else {
 		values, err = b.buildDictionary(&column, notation)
 	}
-	if rowError, isRowError := errors.AsType[*query.RowError](err); isRowError && selection != nil {
-		rowError.Row = slices.Collect(kernel.VisitSetBits(selection.Bitmap))[rowError.Row]
-	}
-	return values, err
+	return values, selection.ExpandRowError(err)
 }
 
 func (b *columnBuilder) getValidity(rowCount int) scan.Validity {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/thresher-sql/thresher/internal/cell"
 	"github.com/thresher-sql/thresher/internal/kernel"
 )
 
@@ -188,9 +187,6 @@ func (d *csvDialect) decodeCell(raw string) (text string, isNull bool, _ error) 
 		text = doubledQuoteReplacer.Replace(inner)
 	case strings.Contains(inner, `\"`):
 		text = backslashReplacer.Replace(inner)
-	}
-	if trimmed := strings.TrimSpace(text); len(trimmed) < len(text) && (cell.Notation{}).InferType(trimmed) != cell.TextType {
-		text = trimmed
 	}
 	return text, text == "", nil
 }

@@ -204,9 +204,7 @@ func locateError(err error, text []byte, firstLine int64) error {
 }
 
 func (r *fileReader) Split(paths []scan.Path, _ scan.Pruner) scan.TaskIterator {
-	if r.notations == nil {
-		r.detectNotations(paths)
-	}
+	r.detectNotations(paths)
 	r.sample = nil
 	return func(scratch *scan.Scratch) (scan.Task, error) {
 		c := scratch.Get[chunk]()
@@ -224,6 +222,7 @@ func (r *fileReader) Split(paths []scan.Path, _ scan.Pruner) scan.TaskIterator {
 			block.Read = func(index int, selection *scan.Selection) (arrow.Array, error) {
 				return c.builders.Get(index).build(r.getCells(c, paths, index), r.notations[index], selection)
 			}
+			block.GetNotation = func(index int) cell.Notation { return r.notations[index] }
 			return visit(block)
 		}, nil
 	}

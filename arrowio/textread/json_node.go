@@ -123,5 +123,8 @@ func (n *jsonNode) getField() arrow.Field {
 		sqlType = "BOOLEAN"
 	}
 	field.Metadata = arrow.NewMetadata(append(field.Metadata.Keys(), scan.JSONTypeKey), append(field.Metadata.Values(), sqlType))
+	if strings.Trim(n.firstBytes, "n") == `"` {
+		field.Metadata = arrow.NewMetadata(append(field.Metadata.Keys(), scan.JSONStringKey), append(field.Metadata.Values(), "true"))
+	}
 	return field
 }

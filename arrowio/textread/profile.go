@@ -49,9 +49,9 @@ func (r *fileReader) visitSample(paths []scan.Path, index int) iter.Seq[string] 
 	}
 }
 
-// detectNotations decides each column's decimal mark from its own values. A column that shows none
+// detectDecimalMarks decides each column's decimal mark from its own values. A column that shows none
 // follows the rest of the file.
-func (r *fileReader) detectNotations(paths []scan.Path) {
+func (r *fileReader) detectDecimalMarks(paths []scan.Path) {
 	r.notations = slices.Repeat([]cell.Notation{r.notation}, len(paths))
 	csv, isCSV := r.dialect.(*csvDialect)
 	if !isCSV || !r.hasCommasInCells(csv) {
@@ -98,26 +98,33 @@ func (r *fileReader) detectDecimalMark(paths []scan.Path, index int) (hasCommas,
 	return hasCommas, false
 }
 
-// ProfileColumns implements [scan.Profiler].
-func (r *fileReader) ProfileColumns(paths []scan.Path, first int) []scan.TextProfile {
-	r.detectNotations(paths)
-	profiles := make([]scan.TextProfile, len(paths))
-	for index := first; index < len(paths); index++ {
-		profile := &profiles[index]
-		profile.Notation = r.notations[index]
-		if paths[index].Role == scan.OperandRole { // it is read as a number anyway
-			continue
+// ProfileColumn implements [scan.Profiler].
+func (r *fileReader) ProfileColumn(path scan.Path) scan.TextProfile {
+	paths := []scan.Path{path}
+	r.detectDecimalMarks(paths)
+	profile := r.profileSample(paths, 0)
+	r.sample = nil
+	return profile
+}
+
+func (r *fileReader) profileSample(paths []scan.Path, index int) scan.TextProfile {
+	profile := scan.TextProfile{Notation: r.notations[index]}
+	previous := ""
+	for text := range r.visitSample(paths, index) {
+		if text != previous {
+			profile.Observe(text)
 		}
-		previous := ""
-		for text := range r.visitSample(paths, index) {
-			if text != previous {
-				profile.Observe(text)
-			}
-			if profile.SampleType == cell.TextType {
-				break
-			}
-			previous = text
+		previous = text
+	}
+	return profile
+}
+
+// detectNotations also finds the order of day and month, in the columns that are read as times.
+func (r *fileReader) detectNotations(paths []scan.Path) {
+	r.detectDecimalMarks(paths)
+	for index, path := range paths {
+		if path.Conversion != nil && path.Conversion.Type.IsTemporal() {
+			r.notations[index] = r.profileSample(paths, index).Notation
 		}
 	}
-	return profiles
 }

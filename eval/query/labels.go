@@ -47,14 +47,15 @@ func hasLetterCase(label string) bool {
 	return normalizeKeepingCase(strings.ToLower(label)) != normalizeKeepingCase(strings.ToUpper(label))
 }
 
-func (c *Columns) normalizeLabel(label string) string {
+// NormalizeLabel returns the form in which labels are matched under the option case_sensitive.
+func (c *Columns) NormalizeLabel(label string) string {
 	if c.IsCaseSensitive {
 		return normalizeKeepingCase(label)
 	}
 	return NormalizeLabel(label)
 }
 
-func (c *Columns) isSameLabel(a, b string) bool { return c.normalizeLabel(a) == c.normalizeLabel(b) }
+func (c *Columns) isSameLabel(a, b string) bool { return c.NormalizeLabel(a) == c.NormalizeLabel(b) }
 
 // DefaultLabels is a set of the labels that need no positive option.
 type DefaultLabels uint8
@@ -213,7 +214,7 @@ func (p *Plan) NewLabelDictionary() *Dictionary {
 		if p.SkipNaN && isNaN(label) || hasNumericClasses && cell.IsMissing(label) {
 			return ""
 		}
-		return p.normalizeLabel(label)
+		return p.NormalizeLabel(label)
 	}
 	return dictionary
 }

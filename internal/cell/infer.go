@@ -11,9 +11,11 @@ type Type string
 
 // The types of a text column.
 const (
-	NullType        Type = "" // no cell has a value
-	BooleanType     Type = "boolean"
-	IntegerType     Type = "integer"
+	NullType    Type = "" // no cell has a value
+	BooleanType Type = "boolean"
+	IntegerType Type = "integer"
+	// WideIntegerType is never inferred: such cells are identifiers, unless they are compared with a number.
+	WideIntegerType Type = "wide integer"
 	NumberType      Type = "number"
 	DateType        Type = "date"
 	TimestampType   Type = "timestamp"

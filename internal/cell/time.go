@@ -20,11 +20,11 @@ const (
 // Time is a parsed date or timestamp.
 type Time struct {
 	// Micros counts microseconds from 1970: in UTC if HasOffset is set, and otherwise as wall-clock time.
-	Micros    int64
+	Micros int64
+	// Nanos is the part below a microsecond, which DuckDB truncates.
+	Nanos     int
 	HasClock  bool
 	HasOffset bool
-	// IsISO is true if the date is written as YYYY-MM-DD.
-	IsISO bool
 	// ProvenOrder is the only order in which the date is valid, if it has day and month before the year.
 	ProvenOrder DateOrder
 }
@@ -32,22 +32,12 @@ type Time struct {
 // MicrosPerDay is the length of a day without a change of offset.
 const MicrosPerDay = 86_400_000_000
 
-// GetInstant returns microseconds from 1970 in UTC. A time without an offset is in the local time zone.
-func (t Time) GetInstant() int64 {
+// GetInstant returns microseconds from 1970 in UTC. A time without an offset is in the given zone.
+func (t Time) GetInstant(zone *time.Location) int64 {
 	if t.HasOffset {
 		return t.Micros
 	}
-	wall := time.UnixMicro(t.Micros).UTC()
-	hour, minute, second := wall.Clock()
-	return time.Date(wall.Year(), wall.Month(), wall.Day(), hour, minute, second, wall.Nanosecond(), time.Local).UnixMicro()
-}
-
-// Compare orders two times, as wall-clock times unless only one has an offset.
-func (t Time) Compare(other Time) int {
-	if t.HasOffset == other.HasOffset {
-		return cmp.Compare(t.Micros, other.Micros)
-	}
-	return cmp.Compare(t.GetInstant(), other.GetInstant())
+	return ConvertToInstant(t.Micros, zone)
 }
 
 // ErrAmbiguousDate means that a date is valid both day-first and month-first.
@@ -68,6 +58,7 @@ func (n Notation) ParseTime(text string) (Time, error) {
 	}
 	clock, ok := parser.parseClock()
 	result.HasClock = true
+	result.Nanos = parser.nanos
 	result.Micros += clock
 	if ok && parser.text != "" {
 		var offset int64
@@ -82,7 +73,10 @@ func (n Notation) ParseTime(text string) (Time, error) {
 }
 
 // timeParser consumes text from the left.
-type timeParser struct{ text string }
+type timeParser struct {
+	text  string
+	nanos int
+}
 
 func (p *timeParser) consume(prefix string) bool {
 	rest, found := strings.CutPrefix(p.text, prefix)
@@ -117,7 +111,6 @@ func (p *timeParser) parseDate(order DateOrder) (Time, error) {
 	switch {
 	case firstLength == 4:
 		year, day = first, third
-		result.IsISO = separator == "-" && secondLength == 2 && thirdLength == 2
 	case thirdLength != 4 || firstLength > 2:
 		return result, errNotTime
 	case first > 12:
@@ -166,7 +159,8 @@ func (p *timeParser) parseClock() (micros int64, ok bool) {
 			var length int
 			fraction, length = p.parseDigits(6)
 			fraction *= int(exactPowersOfTen[6-length])
-			p.parseDigits(3) // nanoseconds are truncated, as in DuckDB
+			p.nanos, length = p.parseDigits(3)
+			p.nanos *= int(exactPowersOfTen[3-length])
 		}
 	}
 	if p.consume(" AM") {

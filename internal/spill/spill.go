@@ -80,7 +80,7 @@ func (f *File) Append(parts ...[]byte) (int64, error) {
 	}
 	if err != nil {
 		return 0, fmt.Errorf(
-			"the scores exceed the memory limit and cannot be spilled to disk (%w): free disk space, change TMPDIR or raise the memory limit",
+			"the rows exceed the memory limit and cannot be spilled to disk (%w): free disk space, change TMPDIR or raise the memory limit",
 			err)
 	}
 	return start, nil

@@ -389,8 +389,10 @@ type Ready struct {
 	ScansFiles bool `protobuf:"varint,3,opt,name=scans_files,json=scansFiles,proto3" json:"scans_files,omitempty"`
 	// Whether those settings may have a filter.
 	AppliesFilters bool `protobuf:"varint,4,opt,name=applies_filters,json=appliesFilters,proto3" json:"applies_filters,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Whether they may have derive, labels and the other options of a join.
+	AddsColumns   bool `protobuf:"varint,5,opt,name=adds_columns,json=addsColumns,proto3" json:"adds_columns,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Ready) Reset() {
@@ -447,6 +449,13 @@ func (x *Ready) GetScansFiles() bool {
 func (x *Ready) GetAppliesFilters() bool {
 	if x != nil {
 		return x.AppliesFilters
+	}
+	return false
+}
+
+func (x *Ready) GetAddsColumns() bool {
+	if x != nil {
+		return x.AddsColumns
 	}
 	return false
 }
@@ -746,9 +755,11 @@ func (x *Chunk) GetLast() bool {
 }
 
 type Progress struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	DoneBytes     int64                  `protobuf:"varint,1,opt,name=done_bytes,json=doneBytes,proto3" json:"done_bytes,omitempty"`
-	TotalBytes    int64                  `protobuf:"varint,2,opt,name=total_bytes,json=totalBytes,proto3" json:"total_bytes,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	DoneBytes  int64                  `protobuf:"varint,1,opt,name=done_bytes,json=doneBytes,proto3" json:"done_bytes,omitempty"`
+	TotalBytes int64                  `protobuf:"varint,2,opt,name=total_bytes,json=totalBytes,proto3" json:"total_bytes,omitempty"`
+	// If set, a line for the user in place of the numbers, such as the match rate of a join.
+	Message       string `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -795,6 +806,13 @@ func (x *Progress) GetTotalBytes() int64 {
 		return x.TotalBytes
 	}
 	return 0
+}
+
+func (x *Progress) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
 }
 
 type Verdicts struct {
@@ -987,14 +1005,15 @@ const file_stepv1_step_proto_rawDesc = "" +
 	"\bsettings\x18\x02 \x01(\tR\bsettings\x12\x16\n" +
 	"\x06folder\x18\x03 \x01(\tR\x06folder\x122\n" +
 	"\aoutputs\x18\x04 \x03(\v2\x18.thresher.step.v1.OutputR\aoutputs\x12\x16\n" +
-	"\x06source\x18\x05 \x01(\tR\x06source\"\xa6\x01\n" +
+	"\x06source\x18\x05 \x01(\tR\x06source\"\xc9\x01\n" +
 	"\x05Ready\x122\n" +
 	"\acolumns\x18\x01 \x03(\v2\x18.thresher.step.v1.ColumnR\acolumns\x12\x1f\n" +
 	"\vreads_paths\x18\x02 \x01(\bR\n" +
 	"readsPaths\x12\x1f\n" +
 	"\vscans_files\x18\x03 \x01(\bR\n" +
 	"scansFiles\x12'\n" +
-	"\x0fapplies_filters\x18\x04 \x01(\bR\x0eappliesFilters\"0\n" +
+	"\x0fapplies_filters\x18\x04 \x01(\bR\x0eappliesFilters\x12!\n" +
+	"\fadds_columns\x18\x05 \x01(\bR\vaddsColumns\"0\n" +
 	"\x06Column\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04role\x18\x02 \x01(\tR\x04role\"9\n" +
@@ -1012,12 +1031,13 @@ const file_stepv1_step_proto_rawDesc = "" +
 	"\bsettings\x18\x03 \x01(\tR\bsettings\"/\n" +
 	"\x05Chunk\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12\x12\n" +
-	"\x04last\x18\x02 \x01(\bR\x04last\"J\n" +
+	"\x04last\x18\x02 \x01(\bR\x04last\"d\n" +
 	"\bProgress\x12\x1d\n" +
 	"\n" +
 	"done_bytes\x18\x01 \x01(\x03R\tdoneBytes\x12\x1f\n" +
 	"\vtotal_bytes\x18\x02 \x01(\x03R\n" +
-	"totalBytes\"A\n" +
+	"totalBytes\x12\x18\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage\"A\n" +
 	"\bVerdicts\x125\n" +
 	"\bverdicts\x18\x01 \x03(\v2\x19.thresher.step.v1.VerdictR\bverdicts\"\xa9\x01\n" +
 	"\aVerdict\x12\x12\n" +

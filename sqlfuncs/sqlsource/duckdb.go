@@ -1,5 +1,5 @@
 // Package sqlsource runs SQL on the embedded DuckDB: scripts, queries as sources of batches, and the
-// terms of filters. It calls the C API itself, because duckdb-go keeps its Arrow interface behind a build tag.
+// expressions of filters and derived columns. It calls the C API itself, because duckdb-go keeps its Arrow interface behind a build tag.
 package sqlsource
 
 // #include "capi.h"
@@ -80,6 +80,9 @@ func (c *Connection) close() {
 
 // Run runs a script, and passes the rows of each query to read, which may be nil.
 func (c *Connection) Run(ctx context.Context, script string, read func(*Rows) error) error {
+	if err := checkObjectURLs(script, c.variables); err != nil {
+		return err
+	}
 	script = renameShadowedFunctions(script)
 	defer context.AfterFunc(ctx, func() { C.duckdb_interrupt(c.handle) })()
 	var statements C.handle
@@ -105,8 +108,8 @@ func (c *Connection) Run(ctx context.Context, script string, read func(*Rows) er
 }
 
 // listStrings returns the first column of a query.
-func (c *Connection) listStrings(sql string) (values []string, err error) {
-	err = c.Run(context.Background(), sql, func(rows *Rows) error {
+func (c *Connection) listStrings(ctx context.Context, sql string) (values []string, err error) {
+	err = c.Run(ctx, sql, func(rows *Rows) error {
 		return rows.VisitRecords(func(record arrow.RecordBatch) error {
 			for row := range int(record.NumRows()) {
 				values = append(values, strings.Clone(record.Column(0).ValueStr(row)))
@@ -135,7 +138,7 @@ func (c *Connection) executeStatement(statements C.handle, index C.uint64_t, rea
 	if C.duckdb_result_return_type(result) != queryResult {
 		return nil
 	}
-	rows := &Rows{result: &result, options: C.duckdb_result_get_arrow_options(&result)}
+	rows := &Rows{result: &result, exporter: exporter{options: C.duckdb_result_get_arrow_options(&result)}}
 	defer C.duckdb_destroy_arrow_options(new(rows.options))
 	if err := rows.convertSchema(); err != nil {
 		return err

@@ -2,43 +2,114 @@ package sqlsource
 
 import (
 	"cmp"
+	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"runtime"
+	"os"
+	"path/filepath"
+	"strconv"
 	"sync"
+	"sync/atomic"
+	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/thresher-sql/thresher/arrowio/predicate"
-	"github.com/thresher-sql/thresher/internal/kernel"
+	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/spill"
+	"github.com/thresher-sql/thresher/sqlfuncs"
 )
 
-// Engine implements [predicate.Engine]. It opens DuckDB on first use.
+// Engine implements [predicate.Engine] with one DuckDB, which it opens on first use.
 type Engine struct {
-	getSession func() (*Session, error)
+	ctx          context.Context
+	getSession   func() (*Session, error)
+	session      *Session
+	rowIndexType *sqlType
 
-	mu      sync.Mutex
-	session *Session
-	// idleStreams are by condition and column types. Each is used by one goroutine at a time.
-	idleStreams map[string][]*conditionStream
-	streamCount int
-	// processorCount is GOMAXPROCS before the session opened.
-	processorCount int
+	// evaluators has a function that prepares each statement once, by its description.
+	evaluators  sync.Map
+	streams     sync.Map // by id
+	streamCount atomic.Int32
 }
 
-// NewEngine returns an engine, which the caller closes.
-func NewEngine(options Options) *Engine {
-	e := &Engine{idleStreams: map[string][]*conditionStream{}}
-	e.getSession = sync.OnceValues(func() (_ *Session, err error) {
-		// Each stream runs on its own thread. Its rows must be the probe side of any join, to flow through it.
-		settings := map[string]string{"threads": "1", "disabled_optimizers": "join_order,build_side_probe_side"}
-		e.session, err = openSession("", options, settings)
-		if err == nil { // a stream keeps its processor for a while after it has returned to DuckDB
-			e.processorCount = runtime.GOMAXPROCS(2 * runtime.GOMAXPROCS(0))
-		}
+// The functions through which a [stream]'s query reads rows and returns values.
+const (
+	readBatchesFunction = "__thresher_read_batches"
+	storeFunction       = "__thresher_store"
+)
+
+// NewEngine returns an engine, which the caller closes. ctx interrupts its queries.
+func NewEngine(ctx context.Context, options Options) *Engine {
+	e := &Engine{ctx: ctx}
+	e.getSession = sync.OnceValues(func() (*Session, error) {
+		err := e.openSession(options)
 		return e.session, err
 	})
 	return e
+}
+
+func (e *Engine) openSession(options Options) error {
+	limit, err := spill.ParseMemoryLimit(options.Request.Get(query.MemoryLimitOption))
+	if err != nil {
+		return err
+	}
+	options.Request = options.Request.Without(query.TableVersionOption.Option) // it selects the input, and not a subquery's table
+	e.session, err = openSession("", options, map[string]string{
+		// Each stream runs on its caller's core. Its rows must be the probe side of any join, to flow through it.
+		"threads":                      "1",
+		"disabled_optimizers":          "join_order,build_side_probe_side",
+		"autoinstall_known_extensions": "false",
+		"memory_limit":                 fmt.Sprint(limit/2, "B"),
+		// DuckDB creates it only if a subquery or a window spills.
+		"temp_directory": filepath.Join(os.TempDir(), "thresher-"+rand.Text()),
+	})
+	if err != nil {
+		return err
+	}
+	e.rowIndexType = e.session.reader.importer.getType(arrow.PrimitiveTypes.Int32)
+	connection := unsafe.Pointer(e.session.Connection.handle)
+	parameters := []sqlfuncs.TypeID{sqlfuncs.TypeInteger, sqlfuncs.TypeInteger, sqlfuncs.TypeAny}
+	return cmp.Or(
+		sqlfuncs.RegisterTable(connection, readBatchesFunction, e.bindBatches),
+		sqlfuncs.RegisterScalar(connection, storeFunction, sqlfuncs.TypeBoolean, parameters, e.storeValues),
+	)
+}
+
+func (e *Engine) registerStream(s *stream) (id int32) {
+	id = e.streamCount.Add(1)
+	e.streams.Store(id, s)
+	return id
+}
+
+func (e *Engine) findStream(id int32) (*stream, error) {
+	s, exists := e.streams.Load(id)
+	if !exists {
+		return nil, errors.New("this function is internal to Thresher")
+	}
+	return s.(*stream), nil
+}
+
+func (e *Engine) bindBatches(argument string) (*sqlfuncs.Table, error) {
+	id, _ := strconv.Atoi(argument) // no stream has the id 0
+	s, err := e.findStream(int32(id))
+	if err != nil {
+		return nil, err
+	}
+	return s.bindTable(), nil
+}
+
+// storeValues takes a stream's id, row indexes and their values.
+func (e *Engine) storeValues(arguments []sqlfuncs.Vector, rowCount int, _ sqlfuncs.Vector) error {
+	if rowCount == 0 {
+		return nil
+	}
+	s, err := e.findStream(arguments[0].GetValues[int32](1)[0])
+	if err != nil {
+		return err
+	}
+	return s.collector.storeVector(arguments[1].GetValues[int32](rowCount), arguments[2])
 }
 
 // Close closes DuckDB. It rejects an output that a subquery has read.
@@ -46,12 +117,9 @@ func (e *Engine) Close() error {
 	if e.session == nil {
 		return nil
 	}
-	for _, streams := range e.idleStreams {
-		for _, stream := range streams {
-			stream.close()
-		}
+	for _, s := range e.streams.Range {
+		s.(*stream).close()
 	}
-	runtime.GOMAXPROCS(e.processorCount)
 	defer e.session.Close()
 	return e.session.CheckOutputs()
 }
@@ -63,10 +131,13 @@ func (e *Engine) connect(sql string) (*Connection, error) {
 		return nil, err
 	}
 	c, err := session.db.connect(session.variables)
-	if err == nil && predicate.MayReadTables(sql) {
-		err = session.prepareConnection(c, sql)
+	if err != nil || !predicate.MayReadTables(sql) {
+		return c, err
+	} else if err := session.prepareConnection(c, sql); err != nil {
+		c.close()
+		return nil, err
 	}
-	return c, err
+	return c, nil
 }
 
 // EvaluateConstant implements [predicate.Engine].
@@ -76,38 +147,16 @@ func (e *Engine) EvaluateConstant(expression string) (sqlType, text string, err 
 		return "", "", err
 	}
 	defer c.close()
-	values, err := c.listStrings(fmt.Sprintf("SELECT unnest([typeof(x), x::VARCHAR]) FROM (SELECT (%s) AS x) WHERE x IS NOT NULL", expression))
+	values, err := c.listStrings(e.ctx, fmt.Sprintf("SELECT unnest([typeof(x), x::VARCHAR]) FROM (SELECT (%s) AS x) WHERE x IS NOT NULL", expression))
 	if len(values) != 2 {
 		return "", "", cmp.Or(err, errors.New("the expression is not one value"))
 	}
 	return values[0], values[1], err
 }
 
-// Select implements [predicate.Engine].
-func (e *Engine) Select(condition, columns string, record arrow.RecordBatch, matches []uint64) error {
-	key := condition + "\x00" + columns
-	for _, column := range record.Columns() {
-		key += "\x00" + column.DataType().String()
-	}
-	e.mu.Lock()
-	var stream *conditionStream
-	if idle := e.idleStreams[key]; len(idle) > 0 {
-		stream = idle[len(idle)-1]
-		e.idleStreams[key] = idle[:len(idle)-1]
-	}
-	e.streamCount += kernel.ToInt(stream == nil)
-	name := fmt.Sprint("__thresher_stream_", e.streamCount)
-	e.mu.Unlock()
-	if stream == nil {
-		c, err := e.connect(condition)
-		if err != nil {
-			return err
-		}
-		stream = newConditionStream(c, name, condition, columns, record.Schema())
-	}
-	err := stream.selectRows(record, matches)
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.idleStreams[key] = append(e.idleStreams[key], stream)
-	return err
+// Prepare implements [predicate.Engine].
+func (e *Engine) Prepare(statement predicate.Statement) (predicate.Evaluator, error) {
+	prepare, _ := e.evaluators.LoadOrStore(fmt.Sprintf("%q %d %q", statement.SQL, statement.Kind, statement.Inputs),
+		sync.OnceValues(func() (*evaluator, error) { return e.newEvaluator(statement) }))
+	return prepare.(func() (*evaluator, error))()
 }

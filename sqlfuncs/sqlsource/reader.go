@@ -23,20 +23,15 @@ type fileReader struct {
 	// groupColumns are those of the step that reads the query's rows.
 	groupColumns []string
 
-	// namedInputs are inputs that have already been listed, by a name that SQL uses as a path.
-	namedInputs map[string]*arrowio.Files
+	importer *importer
 
 	mu sync.Mutex
-	// tables and copies avoid reading the files again for each time that a statement is bound.
-	tables map[string]*textTable
-	copies map[string]*parquetCopy
+	// tables avoid reading the files again for each time that a statement is bound.
+	tables map[string]*fileTable
 }
 
 // findFiles looks in the directory first, and then in the working directory, as DuckDB does too.
 func (r *fileReader) findFiles(name string) (*arrowio.Files, error) {
-	if files := r.namedInputs[name]; files != nil {
-		return files, nil
-	}
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(name, "~/") {
 		name = home + name[1:]
 	}
@@ -57,7 +52,7 @@ func (r *fileReader) configureFiles(name string) (*arrowio.Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	return files, files.Configure(arrowio.Settings{Request: r.Request.Without(query.FilterOption.Option)}, nil)
+	return files, files.Configure(arrowio.Settings{Request: r.Request.Without(query.ListRowOptions()...)}, nil)
 }
 
 func (r *fileReader) ListFiles(name string) ([]string, sqlfuncs.FileFormat, error) {
@@ -67,29 +62,13 @@ func (r *fileReader) ListFiles(name string) ([]string, sqlfuncs.FileFormat, erro
 		return nil, sqlfuncs.UnknownFormat, err
 	case files.IsLocalParquet():
 		return files.ListPaths(), sqlfuncs.ParquetFormat, nil
-	case files.IsColumnar():
-		paths, err := r.copyToParquet(name, files)
-		return paths, sqlfuncs.ParquetFormat, err
 	case sqlfuncs.GetFileFormat(files.Files[0].Path) == sqlfuncs.JSONFormat && files.ArePlainPaths():
 		return files.ListPaths(), sqlfuncs.JSONFormat, nil
 	}
-	return nil, sqlfuncs.DelimitedFormat, nil
+	return nil, sqlfuncs.UnknownFormat, nil
 }
 
-func (r *fileReader) copyToParquet(name string, files *arrowio.Files) (_ []string, err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if last := r.copies[name]; last == nil || !slices.EqualFunc(last.files.Files, files.Files, storage.File.IsUnchanged) {
-		last.close()
-		r.copies[name], err = newParquetCopy(files)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return r.copies[name].listPaths(), nil
-}
-
-func (r *fileReader) BindText(name string, groupColumns []string) (*sqlfuncs.Table, error) {
+func (r *fileReader) BindTable(name string, groupColumns []string) (*sqlfuncs.Table, error) {
 	groupColumns = append(groupColumns, r.groupColumns...)
 	files, err := r.configureFiles(name)
 	if err != nil {
@@ -100,12 +79,18 @@ func (r *fileReader) BindText(name string, groupColumns []string) (*sqlfuncs.Tab
 	last := r.tables[name]
 	if last == nil || !slices.EqualFunc(last.files.Files, files.Files, storage.File.IsUnchanged) ||
 		!slices.Equal(last.groupColumns, groupColumns) {
-		r.tables[name], err = newTextTable(files, groupColumns)
+		r.tables[name], err = newFileTable(files, groupColumns, r.importer)
 		if err != nil {
 			return nil, err
 		}
 	}
 	return &r.tables[name].Table, nil
+}
+
+func (r *fileReader) HasMixedFloats(name string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.tables[name] != nil && r.tables[name].hasMixedFloats
 }
 
 // thresherReplaceDirectory reads a directory where no table has its name.

@@ -14,10 +14,15 @@ import (
 
 // Rows is a statement's result, which is computed as it is read.
 type Rows struct {
-	Schema *arrow.Schema
+	exporter
 	// IsLast marks the script's last statement.
-	IsLast  bool
-	result  *C.result
+	IsLast bool
+	result *C.result
+}
+
+// exporter converts DuckDB's chunks to Arrow.
+type exporter struct {
+	Schema  *arrow.Schema
 	options C.handle
 }
 
@@ -29,24 +34,46 @@ func takeError(data C.handle) error {
 	return errors.New(C.GoString(C.duckdb_error_data_message(data)))
 }
 
-func (r *Rows) convertSchema() (err error) {
-	count := C.duckdb_column_count(r.result)
-	types := make([]C.handle, count+1)
-	names := make([]*C.char, count+1)
-	for index := range count {
-		types[index] = C.duckdb_column_logical_type(r.result, index)
-		names[index] = C.duckdb_column_name(r.result, index)
-		defer C.duckdb_destroy_logical_type(&types[index])
-		if name := findLossyType(types[index]); name != "" {
+func (r *Rows) convertSchema() error {
+	var types []C.handle
+	var names []*C.char
+	for index := range C.duckdb_column_count(r.result) {
+		logicalType := C.duckdb_column_logical_type(r.result, index)
+		defer C.duckdb_destroy_logical_type(&logicalType)
+		types = append(types, logicalType)
+		names = append(names, C.duckdb_column_name(r.result, index))
+	}
+	return r.setSchema(types, names)
+}
+
+func (e *exporter) setSchema(types []C.handle, names []*C.char) (err error) {
+	for index, logicalType := range types {
+		if name := findLossyType(logicalType); name != "" {
 			return fmt.Errorf("column %q has the type %s, which Arrow cannot represent: cast it to VARCHAR", C.GoString(names[index]), name)
 		}
 	}
 	var schema cdata.CArrowSchema
-	err = takeError(C.duckdb_to_arrow_schema(r.options, &types[0], &names[0], count, unsafe.Pointer(&schema)))
+	err = takeError(C.duckdb_to_arrow_schema(e.options, unsafe.SliceData(types), unsafe.SliceData(names), C.uint64_t(len(types)), unsafe.Pointer(&schema)))
 	if err == nil {
-		r.Schema, err = cdata.ImportCArrowSchema(&schema)
+		e.Schema, err = cdata.ImportCArrowSchema(&schema)
 	}
 	return err
+}
+
+// visitChunk converts a chunk, and destroys it. The record is valid only during its visit.
+func (e *exporter) visitChunk(chunk C.handle, visit func(arrow.RecordBatch) error) error {
+	var exported cdata.CArrowArray
+	err := takeError(C.duckdb_data_chunk_to_arrow(e.options, chunk, unsafe.Pointer(&exported)))
+	C.duckdb_destroy_data_chunk(&chunk)
+	if err != nil {
+		return err
+	}
+	record, err := cdata.ImportCRecordBatchWithSchema(&exported, e.Schema)
+	if err != nil {
+		return err
+	}
+	defer record.Release()
+	return visit(record)
 }
 
 // Discard computes the rows, and drops them.
@@ -58,20 +85,7 @@ func (r *Rows) VisitRecords(visit func(arrow.RecordBatch) error) error {
 		chunk := C.duckdb_fetch_chunk(*r.result)
 		if chunk == nil {
 			return getResultError(r.result)
-		}
-		var exported cdata.CArrowArray
-		err := takeError(C.duckdb_data_chunk_to_arrow(r.options, chunk, unsafe.Pointer(&exported)))
-		C.duckdb_destroy_data_chunk(&chunk)
-		if err != nil {
-			return err
-		}
-		record, err := cdata.ImportCRecordBatchWithSchema(&exported, r.Schema)
-		if err != nil {
-			return err
-		}
-		err = visit(record)
-		record.Release()
-		if err != nil {
+		} else if err := r.visitChunk(chunk, visit); err != nil {
 			return err
 		}
 	}

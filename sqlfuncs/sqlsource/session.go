@@ -6,7 +6,6 @@ import "C"
 import (
 	"context"
 	"os"
-	"regexp"
 	"runtime/cgo"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/thresher-sql/thresher/arrowio/storage"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/cell"
 	"github.com/thresher-sql/thresher/sqlfuncs"
 )
 
@@ -25,7 +25,7 @@ type Options struct {
 	Variables map[string]string
 	// Outputs are the paths that the caller will replace, which therefore must not be read.
 	Outputs []string
-	// Request has the options for reading text files.
+	// Request has the input options. A filter's engine also uses memory_limit.
 	Request query.Request
 }
 
@@ -46,14 +46,24 @@ func Open(path string, options Options) (*Session, error) {
 
 func openSession(path string, options Options, settings map[string]string) (*Session, error) {
 	settings["custom_user_agent"] = sqlfuncs.ReaderUserAgent
+	zone, err := cell.LoadZone(options.Request.Get(query.TimeZoneOption))
+	if err != nil {
+		return nil, err
+	}
 	db, err := openDatabase(path, settings)
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{db: db, reader: &fileReader{Options: options, tables: map[string]*textTable{}, copies: map[string]*parquetCopy{}}}
+	s := &Session{db: db, reader: &fileReader{Options: options, tables: map[string]*fileTable{}}}
 	s.handle = cgo.NewHandle(s.reader)
 	C.duckdb_add_replacement_scan(db.handle, C.thresherReplaceDirectory, C.uintptr_t(s.handle), nil)
 	s.Connection, err = db.connect(options.Variables)
+	if err == nil { // the setting exists only once the database has loaded its extensions
+		err = s.Run(context.Background(), "SET GLOBAL TimeZone = "+sqlfuncs.QuoteLiteral(zone.String()), nil)
+	}
+	if err == nil {
+		s.reader.importer, err = newImporter(db)
+	}
 	if err == nil {
 		s.defineMacros, err = sqlfuncs.RegisterFileReader(unsafe.Pointer(s.Connection.handle), s.reader)
 	}
@@ -89,11 +99,11 @@ func (s *Session) Close() {
 	if s.Connection != nil {
 		s.close()
 	}
+	if s.reader.importer != nil {
+		s.reader.importer.close()
+	}
 	s.db.close()
 	s.handle.Delete()
-	for _, copied := range s.reader.copies {
-		copied.close()
-	}
 }
 
 func (s *Session) hasExistingOutput() bool {
@@ -113,7 +123,7 @@ func (s *Session) CheckOutputs() error {
 		return err
 	}
 	defer c.close()
-	opened, err := c.listStrings("SELECT DISTINCT path FROM duckdb_logs_parsed('FileSystem') WHERE op = 'READ'")
+	opened, err := c.listStrings(context.Background(), "SELECT DISTINCT path FROM duckdb_logs_parsed('FileSystem') WHERE op = 'READ'")
 	for _, path := range opened {
 		for _, output := range s.reader.Outputs {
 			if storage.IsSameFile(strings.TrimPrefix(path, "file://"), output) {
@@ -122,22 +132,4 @@ func (s *Session) CheckOutputs() error {
 		}
 	}
 	return err
-}
-
-// shadowedCall matches a call of a function that Thresher's readers shadow, and the text in which
-// its name is no call.
-var shadowedCall = regexp.MustCompile(`(?i)'[^']*'|"[^"]*"|--[^\n]*|\b(` + strings.Join(sqlfuncs.ReplacementFunctions, "|") + `)\b`)
-
-// renameShadowedFunctions keeps explicit calls of DuckDB's readers working, with all their options.
-func renameShadowedFunctions(script string) string {
-	lowercase := strings.ToLower(script)
-	if !slices.ContainsFunc(sqlfuncs.ReplacementFunctions, func(name string) bool { return strings.Contains(lowercase, name) }) {
-		return script
-	}
-	return shadowedCall.ReplaceAllStringFunc(script, func(match string) string {
-		if index := slices.Index(sqlfuncs.ReplacementFunctions, strings.ToLower(match)); index >= 0 {
-			return sqlfuncs.AliasedFunctions[index]
-		}
-		return match
-	})
 }

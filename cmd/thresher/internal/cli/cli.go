@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/thresher-sql/thresher/arrowio"
 	"github.com/thresher-sql/thresher/arrowio/predicate"
 	"github.com/thresher-sql/thresher/cmd/thresher/internal/terminal"
 	"github.com/thresher-sql/thresher/eval"
@@ -35,9 +36,9 @@ var errGateFailed = errors.New("a gate failed")
 
 // Main runs the command with the process's arguments, and returns its exit status.
 func Main() int {
-	if plugin.IsStartedByHost() && len(os.Args) == 1 { // thresher run starts this program for a step with a filter
-		plugin.ServeWithFilters(step.Run, func(directory string, variables map[string]string) (predicate.Engine, func() error) {
-			return newEngine(pipelines.SQLContext{Directory: directory, Variables: variables})
+	if plugin.IsStartedByHost() && len(os.Args) == 1 { // thresher run starts this program for a step with SQL or labels
+		plugin.ServeWithFilters(step.Run, func(ctx context.Context, directory string, settings arrowio.Settings) (predicate.Engine, func() error) {
+			return newEngine(ctx, pipelines.SQLContext{Directory: directory, Variables: settings.Variables, Request: settings.Request})
 		})
 		return exitSuccess
 	}

@@ -87,7 +87,7 @@ func (j job) run(write func(context.Context, *aggregate.Counter) error) error {
 			return err
 		}
 		if j.referenceNames != nil {
-			request := j.request.Without(query.LabelsOption.Option, query.OnOption.Option, query.TableVersionOption.Option)
+			request := j.request.Without(append(query.ListJoinOptions(), query.TableVersionOption.Option)...)
 			if err := j.scanFiles(ctx, j.referenceNames, request, counter.GetScanSpec(), counter.NewReferenceSink); err != nil {
 				return fmt.Errorf("the reference: %w", err)
 			}
@@ -117,22 +117,23 @@ func (j job) scanFiles(ctx context.Context, names []string, request query.Reques
 	if err != nil {
 		return err
 	}
-	outputs := listOutputPaths(j.outputPath)
-	for _, path := range outputs {
-		if err := files.CheckOutput(path); err != nil {
-			return err
-		}
+	if j.kind == query.Drift && request.AddsColumns() && files.HasSavedCounts() { // the options are for the other side
+		request = request.Without(append(query.ListJoinOptions(), query.DeriveOption.Option)...)
 	}
 	progress := newProgress()
 	defer progress.Stop()
 	files.Threads = request.Get(query.ThreadsOption)
 	files.Progress = progress.Update
-	if request.AddsColumns() && (j.kind != query.Drift || !files.HasSavedCounts()) {
-		source := sqlsource.DerivedFiles{Files: files, Options: sqlsource.Options{Outputs: outputs, Request: request}, Report: printDiagnostic}
-		return source.Scan(ctx, spec, newSink)
+	files.Report = func(message string) {
+		progress.Stop()
+		printDiagnostic(message)
 	}
-	engine := sqlsource.NewEngine(sqlsource.Options{Outputs: outputs, Request: request.Without(query.FilterOption.Option)})
+	outputs := listOutputPaths(j.outputPath)
+	engine := sqlsource.NewEngine(ctx, sqlsource.Options{Outputs: outputs, Request: request})
 	err = files.Configure(arrowio.Settings{Request: request}, engine)
+	for _, path := range outputs {
+		err = cmp.Or(err, files.CheckOutput(path))
+	}
 	if err == nil {
 		err = files.Scan(ctx, spec, newSink)
 	}

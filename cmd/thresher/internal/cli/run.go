@@ -12,19 +12,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/thresher-sql/thresher/arrowio"
 	"github.com/thresher-sql/thresher/arrowio/predicate"
 	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/cmd/thresher/internal/terminal"
-	"github.com/thresher-sql/thresher/eval/query"
 	"github.com/thresher-sql/thresher/pipelines"
 	"github.com/thresher-sql/thresher/plugin"
 	"github.com/thresher-sql/thresher/sqlfuncs/sqlsource"
 )
 
-func newEngine(context pipelines.SQLContext) (predicate.Engine, func() error) {
-	context.Request = context.Request.Without(query.FilterOption.Option)
-	engine := sqlsource.NewEngine(sqlsource.Options(context))
+func newEngine(ctx context.Context, sql pipelines.SQLContext) (predicate.Engine, func() error) {
+	engine := sqlsource.NewEngine(ctx, sqlsource.Options(sql))
 	return engine, engine.Close
 }
 
@@ -34,9 +31,7 @@ func newRunner(progress *terminal.Progress) pipelines.Runner {
 		NewQuery: func(sql string, context pipelines.SQLContext) scan.Source {
 			return sqlsource.Query{SQL: sql, Options: sqlsource.Options(context)}
 		},
-		AddColumns: func(files *arrowio.Files, context pipelines.SQLContext) scan.Source {
-			return sqlsource.DerivedFiles{Files: files, Options: sqlsource.Options(context), Report: printDiagnostic}
-		},
+		Report:        printDiagnostic,
 		NewEngine:     newEngine,
 		FilterProgram: executable,
 		Progress:      progress.Update,

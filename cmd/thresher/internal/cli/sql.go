@@ -51,7 +51,7 @@ input, or opens a prompt in a terminal. FROM thresher.functions() lists the func
 	s.variables = addVariablesFlag(command)
 	s.addFlags(command)
 	options := slices.DeleteFunc(query.ListOptions("", 0), func(option *query.Option) bool {
-		return option.Scope != query.InputScope || option == query.FilterOption.Option || query.Request{option.Name: true}.AddsColumns()
+		return option.Scope != query.InputScope || slices.Contains(query.ListRowOptions(), option)
 	})
 	addOptionFlags(command, s.request, append(options, query.ThreadsOption.Option, query.MemoryLimitOption.Option), nil)
 	return command

@@ -1,0 +1,272 @@
+package predicate
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/thresher-sql/thresher/arrowio/scan"
+	"github.com/thresher-sql/thresher/internal/cell"
+)
+
+// input is a value that the engine is offered under a name.
+type input struct {
+	name string
+	// readings has the path with its first conversion, and any other to try at a cost.
+	readings []reading
+	cost     int
+}
+
+type reading struct {
+	path     scan.Path
+	dataType arrow.DataType
+}
+
+// inputCollector offers the engine every column that a token is spelled like, and leaves it to the engine
+// to tell columns from keywords. It renames only the references whose context selects a conversion or a
+// member, and only where nothing can shadow a column.
+type inputCollector struct {
+	*binder
+	sql    tokens
+	inputs []input
+	// isShadowed marks the tokens in subqueries, and those that are spelled like a lambda's parameter.
+	isShadowed []bool
+	// converted has the references that are the subject of a test, by their first token.
+	converted map[int]scan.Path
+	// namesByReading has the generated names.
+	namesByReading map[string]string
+}
+
+// collectInputs returns the SQL for the engine, and its inputs.
+func (b *binder) collectInputs(sql tokens) (string, []input, error) {
+	c := &inputCollector{binder: b, sql: slices.Clone(sql), converted: map[int]scan.Path{}, namesByReading: map[string]string{}}
+	for index := range c.sql {
+		c.sql[index].followsSpace = c.sql[index].followsSpace || index > 0 && sql[index-1].index < 0
+		c.sql[index].index = index
+	}
+	c.isShadowed = findShadowedTokens(c.sql)
+	instants := c.visitTests()
+	var rewritten tokens
+	for index := 0; index < len(c.sql); {
+		next, length, err := c.collectReference(index)
+		if err != nil {
+			return "", nil, err
+		} else if instants[index] {
+			next.text += "::TIMESTAMPTZ"
+		}
+		rewritten = append(rewritten, next)
+		index += length
+	}
+	return rewritten.String(), c.inputs, c.collectExpandedColumns()
+}
+
+func findShadowedTokens(sql tokens) []bool {
+	parameters := map[string]bool{}
+	for index, t := range sql {
+		if t.matchesAny("LAMBDA", "FOR") {
+			for next := index + 1; sql.get(next).isName() && !sql[next].matchesAny("IN") || sql.get(next).matchesAny(","); next++ {
+				parameters[strings.ToLower(sql[next].value)] = true
+			}
+		}
+		for previous := index - 1; t.matchesAny("->") && previous >= 0 && !sql[previous].matchesAny("("); previous-- {
+			parameters[strings.ToLower(sql[previous].value)] = true
+			if !sql[index-1].matchesAny(")") {
+				break
+			}
+		}
+	}
+	isShadowed := make([]bool, len(sql))
+	queryDepth := 0
+	for index, t := range sql {
+		if queryDepth > 0 || t.matchesAny("(") && sql[index+1:].startsQuery() {
+			queryDepth += sql.getDepthChange(index)
+		}
+		isShadowed[index] = queryDepth > 0 || t.isName() && parameters[strings.ToLower(t.value)]
+	}
+	return isShadowed
+}
+
+// visitTests finds the conversion of each column that is compared with constants. It returns the quoted
+// constants that have an offset and are compared with times: DuckDB would discard the offset.
+func (c *inputCollector) visitTests() (instants map[int]bool) {
+	instants = map[int]bool{}
+	for start := range c.sql {
+		t := c.parseTestAt(start)
+		if t == nil || c.isShadowed[start] {
+			continue
+		}
+		var subject []scan.Path
+		if resolved := c.resolveComparison(t); resolved != nil && resolved.path.Conversion != nil {
+			c.converted[resolved.subject[0].index] = resolved.path
+			subject = []scan.Path{resolved.path}
+		}
+		sides := append([]tokens{t.subject}, t.operands...)
+		for _, side := range sides {
+			if value, _ := c.parseLiteral(side); len(side) == 1 && value.hasOffset() {
+				if subject == nil {
+					subject = c.listColumns(slices.Concat(sides...))
+				}
+				instants[side[0].index] = slices.ContainsFunc(subject, c.isTemporal)
+			}
+		}
+	}
+	return instants
+}
+
+func (c *inputCollector) isTemporal(path scan.Path) bool {
+	if path.Conversion == nil && isCell(path) {
+		return c.scope.GetProfile(path).SampleType.IsTemporal()
+	}
+	return scan.GetCellType(path.GetType()).IsTemporal()
+}
+
+// parseTestAt returns nil unless a test with an operator starts at a token.
+func (c *inputCollector) parseTestAt(start int) *test {
+	previous := c.sql.get(start - 1)
+	if start > 0 && !previous.matchesAny("(", "[", ",", ":", "AND", "OR", "NOT", "CASE", "WHEN", "THEN", "ELSE") {
+		return nil
+	}
+	sql := c.sql[start:]
+	sql = sql[:sql.findTermEnd()]
+	if rest := c.sql[start+len(sql):]; previous.matchesAny("CASE") && rest.startsWith("WHEN") && len(sql) > 0 {
+		return newComparisonTest(sql, "=", rest[1:][:rest[1:].findTermEnd()])
+	}
+	if t := parseTest(sql); t != nil && t.operator != isTrue {
+		return t
+	}
+	return nil
+}
+
+// findTermEnd returns the length of the expression that starts the tokens, up to a connective or a separator.
+func (ts tokens) findTermEnd() int {
+	depth := 0
+	isInBetween := false
+	for index, t := range ts {
+		depth += ts.getDepthChange(index)
+		switch {
+		case depth < 0:
+			return index
+		case depth > 0 || ts.get(index-1).matchesAny("."):
+		case t.matchesAny("BETWEEN") || isInBetween && t.matchesAny("AND"):
+			isInBetween = !isInBetween
+		case t.matchesAny(",", "AND", "OR", "WHEN", "THEN", "ELSE", "AS", "FOR"):
+			return index
+		}
+	}
+	return len(ts)
+}
+
+// collectReference returns the token that replaces some tokens from an index on, and their number.
+func (c *inputCollector) collectReference(index int) (_ token, length int, err error) {
+	first := c.sql[index]
+	if !first.isName() || c.sql.get(index-1).matchesAny(".", "::") {
+		return first, 1, nil
+	}
+	path, length, _ := c.resolveReference(c.sql[index:])
+	if length > 0 && c.sql.mayBeColumn(index) && !slices.Contains(c.isShadowed[index:index+length], true) {
+		if converted, isConverted := c.converted[index]; isConverted {
+			path = converted
+		} else if isCell(path) && c.isUsedAsText(path, index, length) {
+			path = applyConversion(path, c.convertToText(path))
+		}
+		if path.Conversion != nil || length > 1 && !scan.IsNested(scan.GetValueType(path.Leaf.Type)) {
+			first.text = QuoteIdentifier(c.addRenamedInput(path))
+			return first, length, nil
+		}
+	}
+	if c.sql.get(index + 1).matchesAny("(") {
+		return first, 1, nil
+	}
+	path, err = c.resolveName(first.value)
+	if err == nil {
+		c.addInput(first.value, path)
+	} else if !errors.Is(err, scan.ErrNoColumn) && c.sql.mayBeColumn(index) {
+		return first, 1, err
+	}
+	return first, 1, nil
+}
+
+// isUsedAsText reports whether a reference is concatenated, cast to text, or the operand of a cast that may fail.
+func (c *inputCollector) isUsedAsText(path scan.Path, index, length int) bool {
+	rest := c.sql[index+length:]
+	isInCast := rest.startsWith("AS") && c.sql.get(index-1).matchesAny("(")
+	if isInCast && c.sql.get(index-2).matchesAny("TRY_CAST") {
+		profile := c.scope.GetProfile(path)
+		return !profile.Notation.HasDecimalCommas && !profile.SampleType.IsTemporal()
+	}
+	isCastToText := (isInCast || rest.startsWith("::")) && rest.get(1).matchesAny("VARCHAR", "TEXT", "STRING")
+	return isCastToText || rest.startsWith("||") || c.sql.get(index-1).matchesAny("||") && !rest.startsWith("::")
+}
+
+// addRenamedInput names an input after its column, since DuckDB's errors may show it.
+func (c *inputCollector) addRenamedInput(path scan.Path) (name string) {
+	key := fmt.Sprint(path.FieldIndex, path.Steps)
+	if conversion := path.Conversion; conversion != nil {
+		key += fmt.Sprintf("%s %t %p", conversion.Type, conversion.DropsMissing, conversion.Spellings)
+	}
+	if c.namesByReading[key] == "" {
+		c.namesByReading[key] = fmt.Sprintf("%s (%d)", path.Name, len(c.namesByReading)+1)
+		c.addInput(c.namesByReading[key], path)
+	}
+	return c.namesByReading[key]
+}
+
+func (c *inputCollector) addInput(name string, path scan.Path) {
+	if slices.ContainsFunc(c.inputs, func(other input) bool { return strings.EqualFold(other.name, name) }) {
+		return
+	}
+	added := input{name: name, readings: []reading{newReading(path)}}
+	timestamp, isTimestamp := path.GetType().(*arrow.TimestampType)
+	if isCell(path) && path.Conversion == nil {
+		first, second, cost := c.inferConversions(path)
+		added.readings = []reading{newReading(applyConversion(path, first)), newReading(applyConversion(path, second))}
+		added.cost = cost
+	} else if isTimestamp && timestamp.Unit == arrow.Nanosecond { // DuckDB compares no instant with nanoseconds
+		truncated := &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: timestamp.TimeZone}
+		added.readings = append(added.readings, reading{path: path, dataType: truncated})
+		added.cost = likelyCost
+	}
+	c.inputs = append(c.inputs, added)
+}
+
+func newReading(path scan.Path) reading {
+	if path.Conversion != nil && path.Conversion.Type == cell.NullType {
+		return reading{path: path, dataType: arrow.Null}
+	}
+	return reading{path: path, dataType: path.GetType()}
+}
+
+// collectExpandedColumns offers every column to COLUMNS, which selects by pattern.
+func (c *inputCollector) collectExpandedColumns() error {
+	for index := range c.sql {
+		if c.sql[index:].startsWith("COLUMNS", "(", "*") && !c.isShadowed[index] {
+			return errors.New("COLUMNS(*) is not supported: select the columns with a pattern, as in COLUMNS('^p_')")
+		}
+	}
+	for index := 0; index < len(c.fields) && c.sql.expandsColumns(); index++ {
+		c.addInput(c.fields[index].Name, scan.NewPath(c.fields, index, scan.TextRole))
+	}
+	return nil
+}
+
+// QuoteIdentifier returns a SQL name.
+func QuoteIdentifier(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+// formatJSONType returns the SQL type of a field of a JSON file.
+func formatJSONType(field arrow.Field) string {
+	switch typed := field.Type.(type) {
+	case *arrow.ListType:
+		return formatJSONType(typed.ElemField()) + "[]"
+	case *arrow.StructType:
+		var members []string
+		for _, member := range typed.Fields() {
+			members = append(members, QuoteIdentifier(member.Name)+" "+formatJSONType(member))
+		}
+		return "STRUCT(" + strings.Join(members, ", ") + ")"
+	}
+	sqlType, _ := field.Metadata.GetValue(scan.JSONTypeKey)
+	return sqlType
+}

@@ -1,0 +1,69 @@
+package arrowio
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/thresher-sql/thresher/arrowio/scan"
+	"github.com/thresher-sql/thresher/arrowio/tableformat"
+)
+
+// Schema is the columns of all files and their partitions, united by name. Typed columns have canonical types.
+type Schema struct {
+	Fields []arrow.Field
+	// HasMixedFloats is true if a column is float64, but narrower in some files.
+	HasMixedFloats bool
+}
+
+// ReadSchema reads every file's header or footer, but of a table only the log.
+func (f *Files) ReadSchema(ctx context.Context) (Schema, error) {
+	return f.newInput(ctx, f.ColumnNames).readSchema()
+}
+
+func (in *input) readSchema() (schema Schema, err error) {
+	fieldsByFile, err := in.listFieldsByFile()
+	for _, fields := range fieldsByFile {
+		schema.Fields = scan.WidenFields(schema.Fields, fields)
+	}
+	for _, fields := range fieldsByFile {
+		for _, field := range fields {
+			index, _ := scan.FindField(schema.Fields, scan.Column{Name: field.Name})
+			isWidened := arrow.IsFloating(field.Type.ID()) && field.Type.ID() != schema.Fields[index].Type.ID()
+			schema.HasMixedFloats = schema.HasMixedFloats || isWidened
+		}
+	}
+	return schema, err
+}
+
+func areSameFields(a, b []arrow.Field) bool { return slices.EqualFunc(a, b, arrow.Field.Equal) }
+
+// listFieldsByFile omits a file whose columns are those of the previous one.
+func (in *input) listFieldsByFile() (fieldsByFile [][]arrow.Field, err error) {
+	if len(in.dataFiles) == len(in.Listing.Files) {
+		var previous *tableformat.Schema
+		for _, file := range in.Listing.Files {
+			if schema := in.dataFiles[file.Path].Schema; schema != previous {
+				fieldsByFile = append(fieldsByFile, schema.ListFields())
+				previous = schema
+			}
+		}
+		return fieldsByFile, nil
+	}
+	var mu sync.Mutex
+	var last []arrow.Field
+	fieldsByFile = make([][]arrow.Field, len(in.Listing.Files))
+	s := in.newScanner(scan.Spec{})
+	s.visitSchema = func(fileIndex int, fields []arrow.Field) {
+		mu.Lock()
+		defer mu.Unlock()
+		if !areSameFields(fields, last) {
+			last = fields
+		}
+		fieldsByFile[fileIndex] = last
+	}
+	err = s.run(nil)
+	return slices.CompactFunc(fieldsByFile, areSameFields), err
+}

@@ -1,0 +1,131 @@
+package sqlsource
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/thresher-sql/thresher/arrowio/predicate"
+	"github.com/thresher-sql/thresher/arrowio/scan"
+	"github.com/thresher-sql/thresher/sqlfuncs"
+)
+
+// evaluator implements [predicate.Evaluator], with a stream for each goroutine.
+type evaluator struct {
+	engine     *Engine
+	statement  predicate.Statement
+	inputTypes []*sqlType
+	resultType arrow.DataType
+	usedInputs []uint64
+
+	mu          sync.Mutex
+	idleStreams []*stream
+}
+
+// newEvaluator runs the statement on no rows, which shows the inputs that its plan reads.
+func (e *Engine) newEvaluator(statement predicate.Statement) (*evaluator, error) {
+	session, err := e.getSession()
+	if err != nil {
+		return nil, err
+	}
+	v := &evaluator{engine: e, statement: statement, resultType: arrow.FixedWidthTypes.Boolean}
+	for _, input := range statement.Inputs {
+		v.inputTypes = append(v.inputTypes, session.reader.importer.getType(input.Type))
+	}
+	s, err := v.newStream()
+	if err != nil {
+		return nil, err
+	}
+	if statement.Kind != predicate.ConditionKind {
+		err = v.bindResultType(s)
+	}
+	if err == nil {
+		s.columnIndexes = nil
+		_, err = s.evaluateBatch(nil, 0, new([]uint64))
+	}
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	v.usedInputs = s.columnIndexes
+	v.idleStreams = []*stream{s}
+	return v, nil
+}
+
+func (v *evaluator) bindResultType(s *stream) error {
+	sql := fmt.Sprintf("SELECT (%s) FROM %s LIMIT 0", v.statement.SQL, v.formatInput(s.id))
+	return describeError(s.connection.Run(v.engine.ctx, sql, func(rows *Rows) error {
+		if rows.Schema.NumFields() != 1 {
+			return errRowCount
+		}
+		v.resultType = scan.GetCanonicalType(rows.Schema.Field(0).Type)
+		return rows.Discard()
+	}))
+}
+
+// rowColumn has a name that no pattern of COLUMNS is likely to match.
+const rowColumn = `"§"`
+
+func formatInputName(index int) string { return fmt.Sprint("__thresher_input_", index) }
+
+func (v *evaluator) formatInput(streamID int32) string {
+	columns := []string{formatInputName(len(v.statement.Inputs)) + " AS " + rowColumn}
+	for index, input := range v.statement.Inputs {
+		value := formatInputName(index)
+		if input.Type.ID() == arrow.NULL {
+			value = "NULL"
+		} else if input.JSONType != "" {
+			value += "::JSON::" + input.JSONType
+		}
+		columns = append(columns, value+" AS "+sqlfuncs.QuoteIdentifier(input.Name))
+	}
+	return fmt.Sprintf("(SELECT %s FROM %s('%d'))", strings.Join(columns, ", "), readBatchesFunction, streamID)
+}
+
+// formatQuery relies on the aggregate to reject unnest, other aggregates and windows.
+func (v *evaluator) formatQuery(streamID int32) string {
+	value := "(" + v.statement.SQL + ")"
+	input := v.formatInput(streamID)
+	switch v.statement.Kind {
+	case predicate.ConditionKind: // as in WHERE, one term then guards the next
+		value = "CASE WHEN " + value + " THEN true ELSE false END"
+	case predicate.WindowKind:
+		input = fmt.Sprintf("(SELECT %s, %s AS __thresher_value FROM %s)", rowColumn, value, input)
+		value = "__thresher_value"
+	}
+	return fmt.Sprintf("SELECT count(%s(%d, %s, %s)) FROM %s", storeFunction, streamID, rowColumn, value, input)
+}
+
+func (v *evaluator) GetResultType() arrow.DataType { return v.resultType }
+
+func (v *evaluator) UsesInput(index int) bool { return slices.Contains(v.usedInputs, uint64(index)) }
+
+func (v *evaluator) Evaluate(columns []arrow.Array, rowCount int, buffer *[]uint64) (arrow.Array, error) {
+	s, err := v.acquireStream()
+	if err != nil {
+		return nil, err
+	}
+	defer v.releaseStream(s)
+	return s.evaluateBatch(columns, rowCount, buffer)
+}
+
+func (v *evaluator) acquireStream() (*stream, error) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	last := len(v.idleStreams) - 1
+	if last < 0 {
+		return v.newStream()
+	}
+	s := v.idleStreams[last]
+	v.idleStreams = v.idleStreams[:last]
+	return s, nil
+}
+
+func (v *evaluator) releaseStream(s *stream) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.idleStreams = append(v.idleStreams, s)
+}

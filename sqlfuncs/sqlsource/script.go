@@ -1,0 +1,50 @@
+package sqlsource
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/thresher-sql/thresher/arrowio/storage"
+	"github.com/thresher-sql/thresher/sqlfuncs"
+)
+
+// quotedText matches the text of a script in which a name is no call.
+const quotedText = `'[^']*'|"[^"]*"|--[^\n]*|`
+
+// shadowedCall matches a call of a function that Thresher's readers shadow.
+var shadowedCall = regexp.MustCompile(`(?i)` + quotedText + `\b(` + strings.Join(sqlfuncs.ReplacementFunctions, "|") + `)\b`)
+
+// renameShadowedFunctions keeps explicit calls of DuckDB's readers working, with all their options.
+func renameShadowedFunctions(script string) string {
+	lowercase := strings.ToLower(script)
+	if !slices.ContainsFunc(sqlfuncs.ReplacementFunctions, func(name string) bool { return strings.Contains(lowercase, name) }) {
+		return script
+	}
+	return shadowedCall.ReplaceAllStringFunc(script, func(match string) string {
+		if index := slices.Index(sqlfuncs.ReplacementFunctions, strings.ToLower(match)); index >= 0 {
+			return sqlfuncs.AliasedFunctions[index]
+		}
+		return match
+	})
+}
+
+// fileAccess matches what makes DuckDB open a path itself, and then the path or its variable.
+var fileAccess = regexp.MustCompile(`(?i)` + quotedText + `\bSIMILAR\s+TO\b|` +
+	`\b(?:(?:read_\w+|parquet_\w+|\w+_scan|glob|sniff_csv)\s*\([\s\[]*(?:(?:'[^']*')\s*,\s*)*?|` +
+	`(?:TO|ATTACH|DATABASE|COPY\s+\S+\s+FROM)\s+)(?:'(\w+://[^']*)'|\$(\w+))`)
+
+// checkObjectURLs rejects a script that would have DuckDB download its own client for a store that Thresher serves.
+func checkObjectURLs(script string, variables map[string]string) error {
+	if !strings.Contains(script, "://") && len(variables) == 0 {
+		return nil
+	}
+	for _, match := range fileAccess.FindAllStringSubmatch(script, -1) {
+		if url := match[1] + variables[match[2]]; storage.IsObject(url) {
+			return fmt.Errorf("DuckDB's own readers and writers do not open %s: write FROM %s to read it, or -o %[1]s to write a query's rows",
+				url, sqlfuncs.QuoteLiteral(url))
+		}
+	}
+	return nil
+}

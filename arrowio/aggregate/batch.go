@@ -106,13 +106,17 @@ func (c *batchConverter) nextCodes(d *query.Dictionary, markMissing func(row int
 
 func (c *batchConverter) nextLabels() (labels query.LabelColumn) {
 	converter := c.columns.Get(c.columnIndex)
-	markMissing := c.newMarker(&labels.Missing, &converter.missing)
 	if flags, isBoolean := c.batch.Columns[c.columnIndex].(*array.Boolean); isBoolean {
 		c.columnIndex++
-		scan.VisitNulls(flags, markMissing)
+		scan.VisitNulls(flags, c.newMarker(&labels.Missing, &converter.missing))
 		labels.Booleans = scan.UnpackBooleans(flags, &converter.booleans)
-	} else {
-		labels.Codes = c.nextCodes(c.counter.Labels, markMissing)
+		return labels
+	}
+	labels.Codes = c.nextCodes(c.counter.Labels, nil)
+	if converter.codes.hasNull && slices.Contains(labels.Codes, 0) { // after a join, most rows may be unlabeled
+		converter.missing = kernel.Resize(converter.missing, len(labels.Codes))
+		labels.Missing = converter.missing
+		kernel.MatchCode(labels.Missing, labels.Codes, 0)
 	}
 	return labels
 }

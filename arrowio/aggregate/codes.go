@@ -19,6 +19,7 @@ import (
 type codeConverter struct {
 	dictionary   *query.Dictionary
 	out, indexes []int32
+	validity     []bool
 	hasNull      bool // code 0 has been returned
 
 	dataType          arrow.DataType // of the cached values
@@ -111,7 +112,18 @@ func mapCachedCodes[T uint8 | uint16 | uint32 | uint64](out []int32, values []T,
 
 func (c *codeConverter) clearNulls(a arrow.Array) {
 	c.hasNull = c.hasNull || a.NullN() > 0
-	scan.VisitNulls(a, func(row int) { c.out[row] = 0 })
+	const sparseFraction = 16
+	if a.NullN() <= a.Len()/sparseFraction {
+		scan.VisitNulls(a, func(row int) { c.out[row] = 0 })
+		return
+	}
+	offset := a.Data().Offset()
+	c.validity = kernel.Resize(c.validity, a.Len()+16)
+	kernel.UnpackBits(c.validity, a.NullBitmapBytes()[offset/8:(offset+a.Len()+7)/8])
+	out := c.out
+	for row, isValid := range kernel.ViewAs[byte](c.validity)[offset%8:][:len(out)] {
+		out[row] &= -int32(isValid)
+	}
 }
 
 func (c *codeConverter) convertDictionary(a *array.Dictionary) (err error) {

@@ -97,6 +97,9 @@ func (t *Table) buildShard(shard, shardCount int) error {
 	return t.reportConflict(conflicts)
 }
 
+// loadSlots is not inlined, so that it also serves as a prefetch.
+//
+//go:noinline
 func (t *Table) loadSlots(out []uint32, hashes []uint64) {
 	for position, hash := range hashes {
 		out[position] = t.slots[hash>>(t.indexShift&63)]

@@ -93,7 +93,11 @@ func (b *filterBinder) findComparisons(t *term) error {
 			return err
 		}
 	}
-	if c := b.resolveComparison(syntax); c != nil && c.listTests(b.Zone) != nil {
+	c := b.resolveComparison(syntax)
+	if c == nil && len(syntax.subject) > 0 {
+		c = b.resolveCaseComparison(syntax)
+	}
+	if c != nil && c.listTests(b.Zone) != nil {
 		b.comparisons[t] = c
 	}
 	return nil

@@ -24,14 +24,14 @@ type typedComparison struct {
 // evaluate the test.
 func (c *comparison) listTests(zone *time.Location) (tests []*typedComparison) {
 	dataType := c.path.GetType()
-	literals := c.literals
+	literals, haveCommonType := unifyLiterals(c.literals, dataType)
 	add := func(operator operator, isNegated bool, literals ...literal) {
 		tests = append(tests, &typedComparison{matcher: newMatcher(operator, literals, dataType, zone), isNegated: isNegated})
 	}
 	switch {
 	case c.operator == isNull:
 		return []*typedComparison{{isNullTest: true}}
-	case c.operator > isTrue || len(literals) < len(c.operands) || !haveCommonType(literals, dataType):
+	case c.operator > isTrue || len(literals) < len(c.operands) || !haveCommonType:
 		return nil
 	case c.operator == isTrue:
 		add(isIn, true, literal{kind: booleanLiteral, text: "0"})
@@ -43,6 +43,8 @@ func (c *comparison) listTests(zone *time.Location) (tests []*typedComparison) {
 	}
 	if dataType.ID() != arrow.NULL && (tests[0].matcher == nil || tests[len(tests)-1].matcher == nil) {
 		return nil
+	} else if c.mapCase != nil {
+		tests[0].matcher.(*stringMatcher).mapCase = c.mapCase
 	}
 	return tests
 }

@@ -98,18 +98,20 @@ func (c *inputCollector) visitTests() (instants map[int]bool) {
 		if t == nil || c.isShadowed[start] {
 			continue
 		}
-		var subject []scan.Path
-		if resolved := c.resolveComparison(t); resolved != nil && resolved.path.Conversion != nil {
-			c.converted[resolved.subject[0].index] = resolved.path
-			subject = []scan.Path{resolved.path}
-		}
 		sides := append([]tokens{t.subject}, t.operands...)
+		var columns []scan.Path
+		if resolved := c.resolveComparison(t); resolved != nil && resolved.path.Conversion != nil {
+			c.converted[resolved.subject.stripParentheses()[0].index] = resolved.path
+			columns = []scan.Path{resolved.path}
+		} else {
+			for _, side := range sides {
+				columns = append(columns, c.listColumns(side)...)
+			}
+		}
 		for _, side := range sides {
+			side = side.stripParentheses()
 			if value, _ := c.parseLiteral(side); len(side) == 1 && value.hasOffset() {
-				if subject == nil {
-					subject = c.listColumns(slices.Concat(sides...))
-				}
-				instants[side[0].index] = slices.ContainsFunc(subject, c.isTemporal)
+				instants[side[0].index] = slices.ContainsFunc(columns, c.isTemporal)
 			}
 		}
 	}

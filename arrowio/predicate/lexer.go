@@ -194,6 +194,16 @@ func (ts tokens) unwrap() (inner tokens, ok bool) {
 	return inner, len(inner) > 0 && !inner.startsQuery() && inner.findTopLevel("UNION", "EXCEPT", "INTERSECT") < 0
 }
 
+func (ts tokens) stripParentheses() tokens {
+	for {
+		inner, isEnclosed := ts.unwrap()
+		if !isEnclosed {
+			return ts
+		}
+		ts = inner
+	}
+}
+
 // startsQuery reports whether the tokens after a parenthesis are a subquery.
 func (ts tokens) startsQuery() bool {
 	return ts.get(0).matchesAny("SELECT", "WITH", "FROM", "TABLE", "PIVOT", "UNPIVOT") || ts.startsWith("VALUES", "(")

@@ -54,6 +54,7 @@ func (b *binder) evaluateConstant(sql tokens) (value literal, ok bool) {
 }
 
 func (e *Environment) parseLiteral(sql tokens) (value literal, ok bool) {
+	sql = sql.stripParentheses()
 	last := sql.get(len(sql) - 1)
 	switch {
 	case last.kind == numberToken && (len(sql) == 1 || len(sql) == 2 && sql[0].matchesAny("-", "+")):

@@ -36,19 +36,31 @@ const (
 	always
 )
 
-// haveCommonType reports whether DuckDB compares a column with each constant as it would with that one alone.
-func haveCommonType(literals []literal, dataType arrow.DataType) bool {
-	isPlainText := func(l literal) bool { return l.isText() && !l.hasOffset() }
-	arePlainText := areAll(literals, isPlainText)
-	return areAll(literals, func(l literal) bool {
-		first := literals[0]
-		if dataType.ID() == arrow.DATE32 { // quoted text alone would be cast to a date
-			moment, _ := l.parseTime()
-			return !isPlainText(l) || !moment.HasClock || arePlainText
+// unifyLiterals gives the constants of IN or BETWEEN the type that DuckDB finds for them all. It returns
+// false if that is not modeled here.
+func unifyLiterals(literals []literal, dataType arrow.DataType) ([]literal, bool) {
+	if !scan.GetCellType(dataType).IsTemporal() {
+		getClass := func(l literal) literalKind {
+			if l.kind == variableLiteral || l.kind == booleanLiteral {
+				return decimalLiteral
+			}
+			return l.kind
 		}
-		isSameKind := l.kind == first.kind || l.isNumber() && first.isNumber() && (l.kind == doubleLiteral) == (first.kind == doubleLiteral)
-		return isSameKind || dataType.ID() == arrow.TIMESTAMP
-	})
+		return literals, areAll(literals, func(l literal) bool { return getClass(l) == getClass(literals[0]) })
+	}
+	commonKind := stringLiteral
+	for _, l := range literals {
+		if l.hasOffset() || l.kind == timestampTZLiteral {
+			commonKind = timestampTZLiteral
+		} else if l.kind == timestampLiteral {
+			commonKind = max(commonKind, l.kind)
+		}
+	}
+	unified := slices.Clone(literals)
+	for index := range unified {
+		unified[index].kind = max(unified[index].kind, commonKind)
+	}
+	return unified, true
 }
 
 // newMatcher returns nil if DuckDB would apply a cast that is not modeled here.
@@ -149,7 +161,7 @@ func convertTime(l literal, isInstant bool, zone *time.Location) (micros int64, 
 	instant := moment.GetInstant(zone)
 	if isInstant {
 		return instant, ok
-	} else if !moment.HasOffset && l.kind != timestampTZLiteral {
+	} else if l.kind != timestampTZLiteral {
 		return moment.Micros, ok
 	}
 	offset := cell.GetOffset(instant-cell.MicrosPerDay, zone)
@@ -164,7 +176,7 @@ func convertToStorageUnits(l literal, dataType arrow.DataType, zone *time.Locati
 	case *arrow.Date32Type:
 		micros, isTime := convertTime(l, false, zone)
 		days := big.NewRat(micros, cell.MicrosPerDay)
-		if l.isText() && !l.hasOffset() {
+		if l.isText() {
 			days.SetInt(new(big.Int).Div(days.Num(), days.Denom()))
 		}
 		return days, isTime
@@ -300,6 +312,7 @@ func (m *floatMatcher) classifyBounds(bounds arrow.Array) outcome {
 type stringMatcher struct {
 	operator operator
 	operands []string // sorted
+	mapCase  func(string) string
 }
 
 type stringArray interface{ Value(row int) string }
@@ -317,6 +330,9 @@ func newStringMatcher(o operator, literals []literal) *stringMatcher {
 func (o operator) accepts(order int) bool { return order < 0 && o != isIn || order == 0 && o != isLess }
 
 func (m *stringMatcher) matchString(value string) bool {
+	if m.mapCase != nil {
+		value = m.mapCase(value)
+	}
 	if len(m.operands) == 1 {
 		return m.operator.accepts(strings.Compare(value, m.operands[0]))
 	}
@@ -337,6 +353,8 @@ func (m *stringMatcher) classifyBounds(bounds arrow.Array) outcome {
 	high := bounds.(stringArray).Value(1)
 	next, _ := slices.BinarySearch(m.operands, low)
 	switch {
+	case m.mapCase != nil:
+		return sometimes
 	case m.matchString(high) && (m.operator != isIn || low == high):
 		return always
 	case m.matchString(low) || m.operator == isIn && next < len(m.operands) && m.operands[next] <= high:

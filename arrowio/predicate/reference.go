@@ -97,6 +97,7 @@ func isCell(path scan.Path) bool { return scan.IsUntyped(path.Leaf) && !scan.IsN
 
 // resolveScalar reports whether an entire expression is a reference to a scalar.
 func (b *binder) resolveScalar(sql tokens) (scan.Path, bool) {
+	sql = sql.stripParentheses()
 	path, length, _ := b.resolveReference(sql)
 	return path, length > 0 && length == len(sql) && !scan.IsNested(scan.GetValueType(path.Leaf.Type))
 }

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/internal/cell"
@@ -20,6 +23,36 @@ type comparison struct {
 	path scan.Path
 	// literals are the operands that are constant.
 	literals []literal
+	// mapCase is set if the subject is lower or upper of the column.
+	mapCase func(string) string
+}
+
+var caseFunctions = map[string]func(string) string{"lower": strings.ToLower, "upper": strings.ToUpper}
+
+// resolveCaseComparison returns nil unless a test is like lower(country) = 'de'. That is the most common
+// function in filters, and starting the engine takes as long as a scan of ten million rows. The constants
+// must be ASCII, on which all versions of Unicode agree.
+func (b *binder) resolveCaseComparison(t *test) *comparison {
+	mapCase := caseFunctions[strings.ToLower(t.subject[0].text)]
+	argument, isCall := t.subject[1:].unwrap()
+	if mapCase == nil || !isCall || t.operator != isIn {
+		return nil
+	}
+	path, isColumn := b.resolveScalar(argument)
+	if !isColumn || path.GetType().ID() != arrow.STRING {
+		return nil
+	} else if isCell(path) {
+		conversion := b.convertToText(path)
+		conversion.DropsMissing = conversion.DropsMissing && !conversion.IsProvisional
+		path = applyConversion(path, conversion)
+	}
+	c := &comparison{test: t, path: path, mapCase: mapCase}
+	for _, operand := range t.operands {
+		if value, isLiteral := b.parseLiteral(operand); isLiteral && utf8.RuneCountInString(value.text) == len(value.text) {
+			c.literals = append(c.literals, value)
+		}
+	}
+	return c
 }
 
 // resolveComparison returns nil unless one side of a test is a scalar column.
@@ -56,8 +89,12 @@ func applyConversion(path scan.Path, conversion *scan.Conversion) scan.Path {
 
 func (b *binder) chooseConversion(c *comparison) *scan.Conversion {
 	isTyped := func(l literal) bool { return !l.isText() }
+	isTruthValue := func(l literal) bool {
+		_, isBoolean := l.parseBoolean()
+		return l.kind == booleanLiteral || isBoolean && !plainNumber.MatchString(l.text)
+	}
 	switch index := slices.IndexFunc(c.literals, isTyped); {
-	case c.operator == isTrue || index >= 0 && c.literals[index].kind == booleanLiteral:
+	case c.operator == isTrue || index >= 0 && slices.ContainsFunc(c.literals, isTruthValue):
 		if profile := b.scope.GetProfile(c.path); profile.GetLikelyType().IsNumeric() {
 			return &scan.Conversion{Type: cell.NumberType}
 		}

@@ -15,9 +15,10 @@ type TextProfile struct {
 	Notation cell.Notation
 	// SampleType is the type of the cells that were observed.
 	SampleType cell.Type
-	// FirstType is the type of the first cell that is not text. In a column of numbers with a #DIV/0!,
-	// SampleType is text and this is not.
-	FirstType cell.Type
+	// firstType is the type of the first cell that is not text, and typedExcess is by how many such cells
+	// outnumber the text ones.
+	firstType   cell.Type
+	typedExcess int
 	// HasLeadingZeros is true if a cell is a zero-padded number.
 	HasLeadingZeros bool
 }
@@ -26,8 +27,11 @@ type TextProfile struct {
 func (p *TextProfile) Observe(text string) {
 	text = strings.TrimSpace(text) // a quoted cell keeps its padding
 	cellType := p.Notation.InferType(text)
-	if cellType != cell.TextType {
-		p.FirstType = cmp.Or(p.FirstType, cellType)
+	if cellType == cell.TextType {
+		p.typedExcess--
+	} else if cellType != cell.NullType {
+		p.typedExcess++
+		p.firstType = cmp.Or(p.firstType, cellType)
 	}
 	p.SampleType = p.SampleType.Widen(cellType)
 	p.HasLeadingZeros = p.HasLeadingZeros || cellType.IsNumeric() && cell.HasLeadingZero(text)
@@ -50,23 +54,24 @@ func (p *TextProfile) ObserveEntries(column *array.Dictionary) {
 // Merge adds the cells that another profile has observed.
 func (p *TextProfile) Merge(other TextProfile) {
 	p.SampleType = p.SampleType.Widen(other.SampleType)
-	p.FirstType = cmp.Or(p.FirstType, other.FirstType)
+	p.firstType = cmp.Or(p.firstType, other.firstType)
+	p.typedExcess += other.typedExcess
 	p.HasLeadingZeros = p.HasLeadingZeros || other.HasLeadingZeros
 	p.Notation.HasDecimalCommas = p.Notation.HasDecimalCommas || other.Notation.GetMark() == ','
 	p.Notation.DateOrder = cmp.Or(p.Notation.DateOrder, other.Notation.DateOrder)
 }
 
-// GetLikelyType returns the type of the cells, apart from any stray text among them.
+// GetLikelyType returns the type of the cells, apart from stray text among them such as #DIV/0!.
 func (p *TextProfile) GetLikelyType() cell.Type {
 	switch {
-	case p.SampleType != cell.TextType || p.FirstType == cell.NullType:
+	case p.SampleType != cell.TextType || p.typedExcess <= 0:
 		return p.SampleType
-	case p.FirstType.IsNumeric():
+	case p.firstType.IsNumeric():
 		return cell.NumberType
-	case p.FirstType.IsTemporal():
+	case p.firstType.IsTemporal():
 		return cell.TimestampTZType
 	}
-	return p.FirstType
+	return p.firstType
 }
 
 // GetCellType returns the type as which text is parsed to give values of an Arrow type.

@@ -18,7 +18,9 @@ import (
 // collector gathers the vectors of a result, which a subquery may deliver in any order, into one array.
 type collector struct {
 	exporter
-	dataType              arrow.DataType
+	dataType arrow.DataType
+	// isCondition makes NULL false.
+	isCondition           bool
 	rowCount, storedCount int
 	// values and validity hold booleans and flat types.
 	values, validity []uint64
@@ -59,7 +61,11 @@ func (c *collector) storeVector(rows []int32, vector sqlfuncs.Vector) error {
 	if !c.isInPlace() {
 		return c.appendPiece(rows, vector)
 	}
-	vector.VisitNulls(len(rows), func(index int) { c.validity[rows[index]/64] &^= 1 << (rows[index] % 64) })
+	bitmap := c.validity
+	if c.isCondition {
+		bitmap = c.values
+	}
+	vector.VisitNulls(len(rows), func(index int) { bitmap[rows[index]/64] &^= 1 << (rows[index] % 64) })
 	width := getFlatWidth(c.dataType)
 	if width == 0 {
 		c.storeBooleans(rows, vector.GetValues[byte](len(rows)))

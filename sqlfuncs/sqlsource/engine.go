@@ -8,17 +8,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"sync"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/thresher-sql/thresher/arrowio/predicate"
 	"github.com/thresher-sql/thresher/eval/query"
 	"github.com/thresher-sql/thresher/internal/spill"
-	"github.com/thresher-sql/thresher/sqlfuncs"
 )
 
 // Engine implements [predicate.Engine] with one DuckDB, which it opens on first use.
@@ -33,12 +30,6 @@ type Engine struct {
 	streams     sync.Map // by id
 	streamCount atomic.Int32
 }
-
-// The functions through which a [stream]'s query reads rows and returns values.
-const (
-	readBatchesFunction = "__thresher_read_batches"
-	storeFunction       = "__thresher_store"
-)
 
 // NewEngine returns an engine, which the caller closes. ctx interrupts its queries.
 func NewEngine(ctx context.Context, options Options) *Engine {
@@ -69,47 +60,7 @@ func (e *Engine) openSession(options Options) error {
 		return err
 	}
 	e.rowIndexType = e.session.reader.importer.getType(arrow.PrimitiveTypes.Int32)
-	connection := unsafe.Pointer(e.session.Connection.handle)
-	parameters := []sqlfuncs.TypeID{sqlfuncs.TypeInteger, sqlfuncs.TypeInteger, sqlfuncs.TypeAny}
-	return cmp.Or(
-		sqlfuncs.RegisterTable(connection, readBatchesFunction, e.bindBatches),
-		sqlfuncs.RegisterScalar(connection, storeFunction, sqlfuncs.TypeBoolean, parameters, e.storeValues),
-	)
-}
-
-func (e *Engine) registerStream(s *stream) (id int32) {
-	id = e.streamCount.Add(1)
-	e.streams.Store(id, s)
-	return id
-}
-
-func (e *Engine) findStream(id int32) (*stream, error) {
-	s, exists := e.streams.Load(id)
-	if !exists {
-		return nil, errors.New("this function is internal to Thresher")
-	}
-	return s.(*stream), nil
-}
-
-func (e *Engine) bindBatches(argument string) (*sqlfuncs.Table, error) {
-	id, _ := strconv.Atoi(argument) // no stream has the id 0
-	s, err := e.findStream(int32(id))
-	if err != nil {
-		return nil, err
-	}
-	return s.bindTable(), nil
-}
-
-// storeValues takes a stream's id, row indexes and their values.
-func (e *Engine) storeValues(arguments []sqlfuncs.Vector, rowCount int, _ sqlfuncs.Vector) error {
-	if rowCount == 0 {
-		return nil
-	}
-	s, err := e.findStream(arguments[0].GetValues[int32](1)[0])
-	if err != nil {
-		return err
-	}
-	return s.collector.storeVector(arguments[1].GetValues[int32](rowCount), arguments[2])
+	return nil
 }
 
 // Close closes DuckDB. It rejects an output that a subquery has read.

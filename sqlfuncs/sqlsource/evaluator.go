@@ -2,6 +2,7 @@ package sqlsource
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -56,7 +57,7 @@ func (e *Engine) newEvaluator(statement predicate.Statement) (*evaluator, error)
 }
 
 func (v *evaluator) bindResultType(s *stream) error {
-	sql := fmt.Sprintf("SELECT (%s) FROM %s LIMIT 0", v.statement.SQL, v.formatInput(s.id))
+	sql := fmt.Sprintf("SELECT (%s) FROM %s LIMIT 0", v.statement.SQL, s.formatInput())
 	return describeError(s.connection.Run(v.engine.ctx, sql, func(rows *Rows) error {
 		if rows.Schema.NumFields() != 1 {
 			return errRowCount
@@ -71,9 +72,11 @@ const rowColumn = `"§"`
 
 func formatInputName(index int) string { return fmt.Sprint("__thresher_input_", index) }
 
-func (v *evaluator) formatInput(streamID int32) string {
-	columns := []string{formatInputName(len(v.statement.Inputs)) + " AS " + rowColumn}
-	for index, input := range v.statement.Inputs {
+var connectivePattern = regexp.MustCompile(`(?i)\b(AND|OR)\b`)
+
+func (s *stream) formatInput() string {
+	columns := []string{formatInputName(len(s.statement.Inputs)) + " AS " + rowColumn}
+	for index, input := range s.statement.Inputs {
 		value := formatInputName(index)
 		if input.Type.ID() == arrow.NULL {
 			value = "NULL"
@@ -82,21 +85,25 @@ func (v *evaluator) formatInput(streamID int32) string {
 		}
 		columns = append(columns, value+" AS "+sqlfuncs.QuoteIdentifier(input.Name))
 	}
-	return fmt.Sprintf("(SELECT %s FROM %s('%d'))", strings.Join(columns, ", "), readBatchesFunction, streamID)
+	return fmt.Sprintf("(SELECT %s FROM %s(''))", strings.Join(columns, ", "), s.getFunctionName("read"))
 }
 
 // formatQuery relies on the aggregate to reject unnest, other aggregates and windows.
-func (v *evaluator) formatQuery(streamID int32) string {
-	value := "(" + v.statement.SQL + ")"
-	input := v.formatInput(streamID)
-	switch v.statement.Kind {
-	case predicate.ConditionKind: // as in WHERE, one term then guards the next
-		value = "CASE WHEN " + value + " THEN true ELSE false END"
+func (s *stream) formatQuery() string {
+	value := "(" + s.statement.SQL + ")"
+	input := s.formatInput()
+	switch s.statement.Kind {
+	case predicate.ConditionKind:
+		format := "%s::BOOLEAN"
+		if connectivePattern.MatchString(value) { // as in WHERE, one term must guard the next
+			format = "CASE WHEN %s THEN true END"
+		}
+		value = fmt.Sprintf(format, value)
 	case predicate.WindowKind:
 		input = fmt.Sprintf("(SELECT %s, %s AS __thresher_value FROM %s)", rowColumn, value, input)
 		value = "__thresher_value"
 	}
-	return fmt.Sprintf("SELECT count(%s(%d, %s, %s)) FROM %s", storeFunction, streamID, rowColumn, value, input)
+	return fmt.Sprintf("SELECT count(%s(%s, %s)) FROM %s", s.getFunctionName("store"), rowColumn, value, input)
 }
 
 func (v *evaluator) GetResultType() arrow.DataType { return v.resultType }

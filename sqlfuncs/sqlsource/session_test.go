@@ -27,7 +27,7 @@ func TestPathsAreReadAsOnTheCommandLine(t *testing.T) {
 		"SELECT concat_ws(' ', max(day) + 1, count(flag), max(note)) FROM t":             "2027-01-05 30000 a rather long note",
 		"SELECT count(*) FROM READ_CSV_AUTO('t/_temporary/c.csv', header = false)":       "2",
 	} {
-		actual, err := session.listStrings(sql)
+		actual, err := session.listStrings(t.Context(), sql)
 		if err != nil || actual[0] != expected {
 			t.Errorf("%s: %v %v", sql, actual, err)
 		}

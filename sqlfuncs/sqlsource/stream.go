@@ -4,8 +4,11 @@ package sqlsource
 import "C"
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"slices"
+	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -49,8 +52,27 @@ func (v *evaluator) newStream() (*stream, error) {
 	var options C.handle
 	C.duckdb_connection_get_arrow_options(connection.handle, &options)
 	s.collector.options = options
-	s.id = v.engine.registerStream(s)
-	return s, nil
+	s.collector.isCondition = v.statement.Kind == predicate.ConditionKind
+	s.id = v.engine.streamCount.Add(1)
+	v.engine.streams.Store(s.id, s)
+	handle := unsafe.Pointer(connection.handle)
+	return s, cmp.Or(
+		sqlfuncs.RegisterTable(handle, s.getFunctionName("read"), s.bindTable),
+		sqlfuncs.RegisterScalar(handle, s.getFunctionName("store"), sqlfuncs.TypeBoolean,
+			[]sqlfuncs.TypeID{sqlfuncs.TypeInteger, sqlfuncs.TypeAny}, s.storeValues),
+	)
+}
+
+func (s *stream) getFunctionName(verb string) string {
+	return fmt.Sprint("__thresher_", verb, "_", s.id)
+}
+
+// storeValues takes row indexes and their values.
+func (s *stream) storeValues(arguments []sqlfuncs.Vector, rowCount int, _ sqlfuncs.Vector) error {
+	if rowCount == 0 {
+		return nil
+	}
+	return s.collector.storeVector(arguments[0].GetValues[int32](rowCount), arguments[1])
 }
 
 // evaluateBatch takes nil for the columns that are not in use.
@@ -85,7 +107,7 @@ func (s *stream) runQueries() {
 	defer close(s.isStopped)
 	for s.waitForBatch() {
 		s.isAtEnd = false
-		err := describeError(s.connection.Run(s.engine.ctx, s.formatQuery(s.id), nil))
+		err := describeError(s.connection.Run(s.engine.ctx, s.formatQuery(), nil))
 		if !s.isPending {
 			continue
 		} else if err == nil && s.collector.storedCount != s.collector.rowCount && s.statement.Kind != predicate.ConditionKind {
@@ -120,7 +142,7 @@ func (s *stream) close() {
 }
 
 // bindTable returns the table from which the stream's queries read.
-func (s *stream) bindTable() *sqlfuncs.Table {
+func (s *stream) bindTable(string) (*sqlfuncs.Table, error) {
 	table := &sqlfuncs.Table{}
 	for index, columnType := range append(slices.Clip(s.inputTypes), s.engine.rowIndexType) {
 		table.ColumnNames = append(table.ColumnNames, formatInputName(index))
@@ -130,7 +152,7 @@ func (s *stream) bindTable() *sqlfuncs.Table {
 		s.columnIndexes = columnIndexes
 		return streamCursor{s}
 	}
-	return table
+	return table, nil
 }
 
 type streamCursor struct{ *stream }

@@ -1,7 +1,9 @@
 package arrowio
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -19,6 +21,12 @@ func (p *planner) deriveColumn(visible *scope, index int) (_ *scope, err error) 
 	}
 	c := &column{source: derivedSource, index: index, scope: visible, field: arrow.Field{Name: definition.Name, Nullable: true}}
 	c.expression, err = definition.Bind(visible)
+	if errors.Is(err, scan.ErrNoColumn) && len(p.Listing.Files) > 1 && p.CanReopen() {
+		c.scope, err = p.addMissingColumns(visible)
+		if err == nil {
+			c.expression, err = definition.Bind(c.scope)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -34,6 +42,24 @@ func (p *planner) deriveColumn(visible *scope, index int) (_ *scope, err error) 
 		c.field.Type = c.window.Columns[0].DataType()
 	}
 	return visible.withColumn(definition.Name, c), nil
+}
+
+// addMissingColumns makes the other files' columns NULL, so that coalesce can unite a column that was renamed.
+func (p *planner) addMissingColumns(visible *scope) (*scope, error) {
+	if p.allFields == nil {
+		schema, err := p.readSchema()
+		if err != nil {
+			return nil, otherFileError{err}
+		}
+		p.allFields = schema.Fields
+	}
+	fields := slices.Clone(p.allFields)
+	for index, field := range fields {
+		if scan.IsUntyped(field) {
+			fields[index] = arrow.Field{Name: field.Name, Type: arrow.Null}
+		}
+	}
+	return visible.extendWith(missingSource, fields), nil
 }
 
 // A window function needs all rows, before the filter. A scan of its own collects its operands, and the
@@ -91,7 +117,7 @@ func (p *planner) collectOperands(expression *predicate.Expression, index int) (
 	if err != nil {
 		return nil, err
 	}
-	s := p.newScanner(scan.Spec{Paths: append(expression.ListPaths(), newRowIDPath())})
+	s := p.newScanner(scan.Spec{Paths: append(expression.ListPaths(), newRowIDPath()), AllowsMissingPaths: true})
 	s.definitions = p.definitions[:index]
 	s.labels = p.labels
 	s.threadCount = 1 // row_number() OVER () follows the order of the files

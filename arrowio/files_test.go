@@ -202,10 +202,10 @@ func TestFiltersOnText(t *testing.T) {
 		"amount > $limit":                  "1",
 		"\"at\" >= '2027-01-03 00:00:00Z'": "1",
 		"flag AND 0.6 < score":             "1",
-		"amount > '5'":                     `"10" and "5" compare differently`,
+		"amount > '5'":                     "1",
 		"version > DATE '2027-01-01'":      `line 2, column "version": "1.10" is not a valid date`,
 		"amont = 1":                        `did you mean "amount"`,
-		"lower(version) = 'a'":             "needs DuckDB",
+		"trim(version) = 'a'":              "needs DuckDB",
 	} {
 		actual, err := computeResult(t, query.Summary, encode.CSV, fmt.Sprintf(`{"metrics": "n", "filter": %q}`, "month <> 12 AND "+filter), "t")
 		if len(expected) > 1 {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/thresher-sql/thresher/arrowio/join"
 	"github.com/thresher-sql/thresher/arrowio/predicate"
 	"github.com/thresher-sql/thresher/arrowio/scan"
@@ -18,8 +20,10 @@ type input struct {
 	types  textTypes
 	labels *labelSource
 	// windows has the values of derived columns by row id, by the index of their definition.
-	windows  map[int]*join.Table
-	cleanups []func()
+	windows map[int]*join.Table
+	// allFields are the columns of all files, once a derived column has needed them.
+	allFields []arrow.Field
+	cleanups  []func()
 }
 
 // newInput takes the names that help to find the header of a text file.

@@ -71,7 +71,7 @@ func TestLaterRowIsNotAHeaderOfColumnIndexes(t *testing.T) {
 	testkit.AssertErrorContains(t, err, `no column "0"`, "column0")
 }
 
-func TestQuotesKeepPaddingOnlyInText(t *testing.T) {
+func TestQuotesKeepPaddingInGroups(t *testing.T) {
 	const text = `" g "," score "," label"
 " a"," 0.9 "," 1"
  "a" ," NA "," "

@@ -72,6 +72,7 @@ func TestDerivedColumns(t *testing.T) {
 	testkit.WriteFile(t, ".", "in.json", `[{"score": 0.5}, {"score": 0.25}, {"score": 1}]`)
 	checkRowCases(t, []rowCase{
 		{path: "in.csv", options: `"derive": ["score = score + 1", "score = score + 1"], "filter": "score > 2.4"`, column: "score", expected: "2.5,3"},
+		{path: "in.*", options: `"derive": "z = coalesce(g, 'none')"`, column: "z", expected: "a,b,a,none,none,none"},
 		{path: "in.csv", options: `"derive": "z = zip"`, column: "z", expected: "007,7,NULL"},
 		{path: "in.csv", options: `"derive": "z = {a: [g, zip]}", "filter": "list_extract(z.a, 1) = 'a'"`, column: "z.a[1]", expected: "007,NULL"},
 		{path: "in.csv", options: `"derive": "z = IF(g = 'a', 0.1, NULL)"`, column: "z", expected: "0.1,NULL,0.1"},

@@ -31,8 +31,6 @@ type Files struct {
 	Threads int
 	// Progress, if set, receives the bytes read and their total. It is called from any goroutine.
 	Progress func(doneBytes, totalBytes int64)
-	// ColumnNames, like those that a scan requests, help to tell the header of a text file from a title.
-	ColumnNames []string
 	// Report, if set, receives the match rate of a join.
 	Report func(message string)
 

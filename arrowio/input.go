@@ -35,7 +35,7 @@ func (f *Files) newInput(ctx context.Context, columnNames []string) *input {
 
 // openInput returns an input that the caller closes, even after an error.
 func (f *Files) openInput(ctx context.Context, spec scan.Spec) (in *input, err error) {
-	in = f.newInput(ctx, slices.Clone(f.ColumnNames))
+	in = f.newInput(ctx, nil)
 	for _, column := range spec.Columns {
 		in.textOptions.ColumnNames = append(in.textOptions.ColumnNames, column.Name)
 	}

@@ -20,7 +20,7 @@ type Schema struct {
 
 // ReadSchema reads every file's header or footer, but of a table only the log.
 func (f *Files) ReadSchema(ctx context.Context) (Schema, error) {
-	return f.newInput(ctx, f.ColumnNames).readSchema()
+	return f.newInput(ctx, nil).readSchema()
 }
 
 func (in *input) readSchema() (schema Schema, err error) {

@@ -70,7 +70,7 @@ func (b *Builder) Add(keys Keys, order arrow.Array, values []arrow.Array) (err e
 	chunk := append([]arrow.Array{keys.words, keys.texts, order}, values...)
 	byteCount := int64(0)
 	for index, column := range chunk {
-		chunk[index], err = scan.CloneAs(column, b.getColumnType(index, column))
+		chunk[index], err = scan.CloneAs(column, b.getColumnType(index, column.DataType()))
 		if err != nil {
 			return fmt.Errorf("column %q: %w", b.getColumnName(index), err)
 		}
@@ -82,14 +82,16 @@ func (b *Builder) Add(keys Keys, order arrow.Array, values []arrow.Array) (err e
 	return nil
 }
 
-func (b *Builder) getColumnType(index int, column arrow.Array) arrow.DataType {
+func (b *Builder) getColumnType(index int, textType arrow.DataType) arrow.DataType {
 	switch {
+	case index == wordColumn:
+		return arrow.PrimitiveTypes.Uint64
 	case index >= firstValueColumn:
 		return b.Values[index-firstValueColumn].Type
 	case index == orderColumn:
 		return b.OrderType
 	}
-	return column.DataType()
+	return textType
 }
 
 func (b *Builder) getColumnName(index int) string {
@@ -141,11 +143,7 @@ func (b *Builder) spillChunks(chunks [][]arrow.Array) error {
 func (b *Builder) concatenateChunks(chunks [][]arrow.Array) ([]arrow.Array, error) {
 	columns := make([]arrow.Array, firstValueColumn+len(b.Values))
 	return columns, parallel.RunTasks(b.Threads, len(columns), func(_, index int) (err error) {
-		emptyType := arrow.DataType(arrow.Null)
-		if index == wordColumn {
-			emptyType = arrow.PrimitiveTypes.Uint64
-		}
-		parts := []arrow.Array{scan.NewNulls(b.getColumnType(index, scan.NewNulls(emptyType, 0)), 0)}
+		parts := []arrow.Array{scan.NewNulls(b.getColumnType(index, arrow.Null), 0)}
 		for _, chunk := range chunks {
 			parts = append(parts, chunk[index])
 			chunk[index] = nil

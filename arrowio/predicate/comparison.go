@@ -53,7 +53,9 @@ func (c *typedComparison) matchesNull() bool { return c.isNullTest && !c.isNegat
 
 func (c *typedComparison) restrict(e *evaluation, candidates []uint64) error {
 	if c.needsSelection {
-		return e.restrictSelected(candidates, func(selection *scan.Selection, matches []uint64) error { return c.matchRows(e, selection, matches) })
+		return e.restrictSelected(candidates, func(selection *scan.Selection, matches []uint64) error {
+			return c.matchRows(e, selection, matches)
+		})
 	}
 	matches := e.acquireBitmap(e.block.Len)
 	defer e.releaseBitmap(matches)

@@ -85,7 +85,7 @@ func (x *Expression) prepare(inputs []input, chosen choice) (err error) {
 			r = in.readings[1]
 		}
 		offered := Input{Name: in.name, Type: r.dataType}
-		if scan.IsUntyped(r.path.Leaf) && !isCell(r.path) {
+		if scan.IsUntyped(r.path.Leaf) && !r.path.IsCell() {
 			offered.JSONType = formatJSONType(r.path.Leaf)
 		}
 		x.statement.Inputs = append(x.statement.Inputs, offered)

@@ -119,7 +119,7 @@ func (c *inputCollector) visitTests() (instants map[int]bool) {
 }
 
 func (c *inputCollector) isTemporal(path scan.Path) bool {
-	if path.Conversion == nil && isCell(path) {
+	if path.Conversion == nil && path.IsCell() {
 		return c.scope.GetProfile(path).SampleType.IsTemporal()
 	}
 	return scan.GetCellType(path.GetType()).IsTemporal()
@@ -171,11 +171,11 @@ func (c *inputCollector) collectReference(index int) (_ token, length int, err e
 	if length > 0 && c.sql.mayBeColumn(index) && !slices.Contains(c.isShadowed[index:index+length], true) {
 		if converted, isConverted := c.converted[index]; isConverted {
 			path = converted
-		} else if isCell(path) && c.isUsedAsText(path, index, length) {
+		} else if path.IsCell() && c.isUsedAsText(path, index, length) {
 			path = applyConversion(path, c.convertToText(path))
 		}
 		if path.Conversion != nil || length > 1 && !scan.IsNested(scan.GetValueType(path.Leaf.Type)) {
-			first.text = QuoteIdentifier(c.addRenamedInput(path))
+			first.text = quoteIdentifier(c.addRenamedInput(path))
 			return first, length, nil
 		}
 	}
@@ -222,7 +222,7 @@ func (c *inputCollector) addInput(name string, path scan.Path) {
 	}
 	added := input{name: name, readings: []reading{newReading(path)}}
 	timestamp, isTimestamp := path.GetType().(*arrow.TimestampType)
-	if isCell(path) && path.Conversion == nil {
+	if path.IsCell() && path.Conversion == nil {
 		first, second, cost := c.inferConversions(path)
 		added.readings = []reading{newReading(applyConversion(path, first)), newReading(applyConversion(path, second))}
 		added.cost = cost
@@ -254,8 +254,7 @@ func (c *inputCollector) collectExpandedColumns() error {
 	return nil
 }
 
-// QuoteIdentifier returns a SQL name.
-func QuoteIdentifier(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+func quoteIdentifier(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
 // formatJSONType returns the SQL type of a field of a JSON file.
 func formatJSONType(field arrow.Field) string {
@@ -265,7 +264,7 @@ func formatJSONType(field arrow.Field) string {
 	case *arrow.StructType:
 		var members []string
 		for _, member := range typed.Fields() {
-			members = append(members, QuoteIdentifier(member.Name)+" "+formatJSONType(member))
+			members = append(members, quoteIdentifier(member.Name)+" "+formatJSONType(member))
 		}
 		return "STRUCT(" + strings.Join(members, ", ") + ")"
 	}

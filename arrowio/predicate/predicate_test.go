@@ -170,7 +170,8 @@ func (*recordingEngine) EvaluateConstant(string) (string, string, error) {
 
 func TestStatementsForTheEngine(t *testing.T) {
 	for condition, expected := range map[string]string{
-		"seen + INTERVAL 1 day > '2027-01-03T00:00:00Z'": "( seen + INTERVAL 1 day > '2027-01-03T00:00:00Z'::TIMESTAMPTZ ), seen: timestamp[ms], day: int32",
+		"seen + INTERVAL 1 day > '2027-01-03T00:00:00Z'": "( seen + INTERVAL 1 day > '2027-01-03T00:00:00Z'::TIMESTAMPTZ ), " +
+			"seen: timestamp[ms], day: int32",
 		"IF(version = '1.10', version, point.x) > 1": `( IF("version (1)" = '1.10', version, "point.x (2)") > 1 ), ` +
 			"version (1): utf8, version: float64, point.x (2): float32",
 		"zip IN (SELECT zip FROM t WHERE zip > 1)": "( zip IN (SELECT zip FROM t WHERE zip > 1) ), zip: utf8",

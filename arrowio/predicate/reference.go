@@ -84,16 +84,13 @@ func (b *binder) appendSubscript(path *scan.Path, sql tokens, opening, closing s
 	if err != nil || position == 0 || !sql.startsWith(opening) || !sql.get(2).matchesAny(closing) {
 		return false
 	}
-	if isCell(*path) {
+	if path.IsCell() {
 		if profile := b.scope.GetProfile(*path); profile.GetLikelyType() != cell.ListType && profile.SampleType != cell.NullType {
 			return false
 		}
 	}
 	return path.AppendStep(scan.Step{Element: int(position) - 1, IsOptional: true})
 }
-
-// isCell reports whether a path leads to untyped text, as opposed to an object or an array of a JSON file.
-func isCell(path scan.Path) bool { return scan.IsUntyped(path.Leaf) && !scan.IsNested(path.Leaf.Type) }
 
 // resolveScalar reports whether an entire expression is a reference to a scalar.
 func (b *binder) resolveScalar(sql tokens) (scan.Path, bool) {

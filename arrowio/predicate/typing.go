@@ -41,7 +41,7 @@ func (b *binder) resolveCaseComparison(t *test) *comparison {
 	path, isColumn := b.resolveScalar(argument)
 	if !isColumn || path.GetType().ID() != arrow.STRING {
 		return nil
-	} else if isCell(path) {
+	} else if path.IsCell() {
 		conversion := b.convertToText(path)
 		conversion.DropsMissing = conversion.DropsMissing && !conversion.IsProvisional
 		path = applyConversion(path, conversion)
@@ -71,7 +71,7 @@ func (b *binder) resolveComparison(t *test) *comparison {
 			c.literals = append(c.literals, value)
 		}
 	}
-	if isCell(path) && (c.literals != nil || c.operands == nil) {
+	if path.IsCell() && (c.literals != nil || c.operands == nil) {
 		c.path = applyConversion(path, b.chooseConversion(c))
 	}
 	return c

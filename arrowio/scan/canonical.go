@@ -54,7 +54,7 @@ func CloneAs(column arrow.Array, target arrow.DataType) (arrow.Array, error) {
 
 // Concatenate joins canonical arrays, in a type that holds them all.
 func Concatenate(parts []arrow.Array) (_ arrow.Array, err error) {
-	dataType := arrow.DataType(arrow.Null)
+	dataType := arrow.Null
 	for _, part := range parts {
 		dataType = WidenType(dataType, part.DataType())
 	}
@@ -88,7 +88,8 @@ func NewNulls(dataType arrow.DataType, rowCount int) arrow.Array {
 
 func convertLeaf(column arrow.Array, target arrow.DataType) (arrow.Array, error) {
 	if target.ID() == arrow.STRING {
-		return takeBytes(target, func(row int) string { return FormatKey(column, row) }, GetSequence(column.Len()), BuildValidity(column.Len(), column.IsValid))
+		format := func(row int) string { return FormatKey(column, row) }
+		return takeBytes(target, format, GetSequence(column.Len()), BuildValidity(column.Len(), column.IsValid))
 	}
 	switch typed := column.(type) {
 	case *array.Decimal32:

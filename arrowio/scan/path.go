@@ -90,6 +90,9 @@ func (p *Path) setLeaf(field arrow.Field) {
 	p.Leaf.Type = normalizeType(field.Type)
 }
 
+// IsCell reports whether the path leads to untyped text, as opposed to an object or an array of a JSON file.
+func (p *Path) IsCell() bool { return IsUntyped(p.Leaf) && !IsNested(p.Leaf.Type) }
+
 // GetType returns the canonical type of the path's values.
 func (p *Path) GetType() arrow.DataType {
 	switch {

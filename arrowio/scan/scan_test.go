@@ -107,10 +107,11 @@ func TestCanonicalArraysKeepTheirValues(t *testing.T) {
 
 func TestConcatenateWidens(t *testing.T) {
 	for expected, parts := range map[string][]arrow.Array{
-		"int64 1 2":                              {parseArray(t, int16Type, `[1]`), parseArray(t, int64Type, `[2]`)},
-		"float64 (null) 1 2.5":                   {array.NewNull(1), parseArray(t, int16Type, `[1]`), parseArray(t, doubleType, `[2.5]`)},
-		"utf8 1 a":                               {parseArray(t, int16Type, `[1]`), parseArray(t, textType, `["a"]`)},
-		"decimal(38, 0) -1 18446744073709551615": {parseArray(t, int64Type, `[-1]`), parseArray(t, arrow.PrimitiveTypes.Uint64, `["18446744073709551615"]`)},
+		"int64 1 2":            {parseArray(t, int16Type, `[1]`), parseArray(t, int64Type, `[2]`)},
+		"float64 (null) 1 2.5": {array.NewNull(1), parseArray(t, int16Type, `[1]`), parseArray(t, doubleType, `[2.5]`)},
+		"utf8 1 a":             {parseArray(t, int16Type, `[1]`), parseArray(t, textType, `["a"]`)},
+		"decimal(38, 0) -1 18446744073709551615": {
+			parseArray(t, int64Type, `[-1]`), parseArray(t, arrow.PrimitiveTypes.Uint64, `["18446744073709551615"]`)},
 		`struct<a: int16 nullable, b: utf8 nullable> {"a":1,"b":null} {"a":null,"b":"x"}`: {
 			parseArray(t, newStructType("a", int16Type), `[{"a": 1}]`), parseArray(t, newStructType("b", textType), `[{"b": "x"}]`)},
 	} {

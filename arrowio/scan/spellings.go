@@ -21,7 +21,12 @@ type Spellings struct {
 
 // NewSpellings returns nil if no constant is a number or a time.
 func NewSpellings(constants []string, mayBeNumbers bool, zone *time.Location) *Spellings {
-	s := &Spellings{constants: map[string]bool{}, byInteger: map[string]string{}, byInstant: map[int64]string{}, byNumber: map[float64]string{}}
+	s := &Spellings{
+		constants: map[string]bool{},
+		byInteger: map[string]string{},
+		byInstant: map[int64]string{},
+		byNumber:  map[float64]string{},
+	}
 	for _, constant := range constants {
 		s.constants[constant] = true
 		if moment, err := (cell.Notation{}).ParseTime(constant); err == nil {

@@ -161,5 +161,6 @@ func takeLists(from array.ListLike, rows []int32, validity Validity) (arrow.Arra
 	if dataType.ID() != arrow.MAP {
 		dataType = arrow.ListOf(elements.DataType())
 	}
-	return ReplaceChildren(NewArrayData(dataType, len(rows), validity, kernel.ViewAs[byte](offsets)), []string{""}, []arrow.Array{elements}), nil
+	lists := NewArrayData(dataType, len(rows), validity, kernel.ViewAs[byte](offsets))
+	return ReplaceChildren(lists, []string{""}, []arrow.Array{elements}), nil
 }

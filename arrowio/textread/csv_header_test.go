@@ -84,6 +84,6 @@ func TestQuotesKeepPaddingInGroups(t *testing.T) {
 	testkit.RequireNoError(t, err)
 	testkit.AssertEqual(t, rows, [][]string{
 		{"g", "score", "label"}, {" a", "0.9", "1"}, {"a", "NULL", "NULL"}, {"a", "0.5", "0"},
-		{"007", "1", "1"}, {"2027-01-02", "1", "1"}, {"NULL", "1", "1"},
+		{" 007", "1", "1"}, {" 2027-01-02 ", "1", "1"}, {" ", "1", "1"},
 	})
 }

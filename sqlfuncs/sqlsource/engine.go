@@ -98,7 +98,8 @@ func (e *Engine) EvaluateConstant(expression string) (sqlType, text string, err 
 		return "", "", err
 	}
 	defer c.close()
-	values, err := c.listStrings(e.ctx, fmt.Sprintf("SELECT unnest([typeof(x), x::VARCHAR]) FROM (SELECT (%s) AS x) WHERE x IS NOT NULL", expression))
+	sql := fmt.Sprintf("SELECT unnest([typeof(x), x::VARCHAR]) FROM (SELECT (%s) AS x) WHERE x IS NOT NULL", expression)
+	values, err := c.listStrings(e.ctx, sql)
 	if len(values) != 2 {
 		return "", "", cmp.Or(err, errors.New("the expression is not one value"))
 	}

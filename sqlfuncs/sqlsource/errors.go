@@ -13,7 +13,8 @@ var (
 	missingColumnPattern = regexp.MustCompile(`Referenced (?:column|table) "(.*?)" (?:was )?not found`)
 	extensionPattern     = regexp.MustCompile(`(?:required extension '|requires the extension |exists in the |Extension ")(\w+)`)
 	// advicePattern matches the generated SQL, lists of signatures, and settings that a filter cannot change.
-	advicePattern = regexp.MustCompile(`(?s)\n\nLINE \d.*|\s*Candidate functions:.*|\s*Possible solutions:.*|\n[^\n]*\b(?:SET|PRAGMA|INSTALL|LOAD) .*`)
+	advicePattern = regexp.MustCompile(`(?s)\n\nLINE \d.*|\s*(?:Candidate functions|Possible solutions):.*|` +
+		`\n[^\n]*\b(?:SET|PRAGMA|INSTALL|LOAD) .*`)
 	// valuePattern matches the errors that a row's values can cause.
 	valuePattern = regexp.MustCompile(`^(?:Conversion|Invalid Input|Out of Range) Error`)
 )

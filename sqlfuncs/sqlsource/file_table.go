@@ -59,7 +59,7 @@ func newFileTable(files *arrowio.Files, groupColumns []string, importer *importe
 
 // inferTypes leaves the objects and arrays of JSON as text.
 func (t *fileTable) inferTypes() error {
-	paths := slices.DeleteFunc(slices.Clone(t.paths), func(path scan.Path) bool { return !scan.IsUntyped(path.Leaf) || scan.IsNested(path.Leaf.Type) })
+	paths := slices.DeleteFunc(slices.Clone(t.paths), func(path scan.Path) bool { return !path.IsCell() })
 	t.profiles = make([]scan.TextProfile, len(paths))
 	partitionCount := 0
 	for index, path := range paths {

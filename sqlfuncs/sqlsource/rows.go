@@ -53,7 +53,8 @@ func (e *exporter) setSchema(types []C.handle, names []*C.char) (err error) {
 		}
 	}
 	var schema cdata.CArrowSchema
-	err = takeError(C.duckdb_to_arrow_schema(e.options, unsafe.SliceData(types), unsafe.SliceData(names), C.uint64_t(len(types)), unsafe.Pointer(&schema)))
+	count := C.uint64_t(len(types))
+	err = takeError(C.duckdb_to_arrow_schema(e.options, unsafe.SliceData(types), unsafe.SliceData(names), count, unsafe.Pointer(&schema)))
 	if err == nil {
 		e.Schema, err = cdata.ImportCArrowSchema(&schema)
 	}

@@ -34,11 +34,13 @@ func TestExpressionsOnText(t *testing.T) {
 	t.Chdir(t.TempDir())
 	testkit.WriteFile(t, ".", "in.csv", "id;amount;limit;version;zip;day;probs;none;code\n"+
 		"1;1,5;2;1.10;01234;30.12.2026;[0.1 0.9];NA;7\n2;10;9;1.1;56789;05.01.2027;[0.8 0.2];NA;x\n")
-	testkit.WriteFile(t, ".", "in.jsonl", `{"id":1,"tags":["a"],"user":{"age":30},"n":"10"}`+"\n"+`{"id":2,"tags":["b","c"],"user":{"age":41.5},"n":"9"}`)
+	testkit.WriteFile(t, ".", "in.jsonl",
+		`{"id":1,"tags":["a"],"user":{"age":30},"n":"10"}`+"\n"+`{"id":2,"tags":["b","c"],"user":{"age":41.5},"n":"9"}`)
 	testkit.WriteFile(t, ".", "ids.csv", "id\n2\n")
 	var cases []rowCase
 	add := func(path, condition, expected, message string) {
-		cases = append(cases, rowCase{path: path, options: fmt.Sprintf(`"filter": %q`, condition), column: "id", expected: expected, message: message})
+		cases = append(cases, rowCase{path: path, options: fmt.Sprintf(`"filter": %q`, condition),
+			column: "id", expected: expected, message: message})
 	}
 	add("in.csv", "amount * 2 = 3", "1", "")
 	add("in.csv", `amount > "limit"`, "2", "")
@@ -71,16 +73,21 @@ func TestDerivedColumns(t *testing.T) {
 	testkit.WriteFile(t, ".", "in.csv", "g,score,zip\na,0.5,007\nb,0.25,7\na,1,\n")
 	testkit.WriteFile(t, ".", "in.json", `[{"score": 0.5}, {"score": 0.25}, {"score": 1}]`)
 	checkRowCases(t, []rowCase{
-		{path: "in.csv", options: `"derive": ["score = score + 1", "score = score + 1"], "filter": "score > 2.4"`, column: "score", expected: "2.5,3"},
+		{path: "in.csv", options: `"derive": ["score = score + 1", "score = score + 1"], "filter": "score > 2.4"`,
+			column: "score", expected: "2.5,3"},
 		{path: "in.*", options: `"derive": "z = coalesce(g, 'none')"`, column: "z", expected: "a,b,a,none,none,none"},
 		{path: "in.csv", options: `"derive": "z = zip"`, column: "z", expected: "007,7,NULL"},
-		{path: "in.csv", options: `"derive": "z = {a: [g, zip]}", "filter": "list_extract(z.a, 1) = 'a'"`, column: "z.a[1]", expected: "007,NULL"},
+		{path: "in.csv", options: `"derive": "z = {a: [g, zip]}", "filter": "list_extract(z.a, 1) = 'a'"`,
+			column: "z.a[1]", expected: "007,NULL"},
 		{path: "in.csv", options: `"derive": "z = IF(g = 'a', 0.1, NULL)"`, column: "z", expected: "0.1,NULL,0.1"},
 		{path: "in.csv", options: `"derive": "z = NULL"`, column: "z", expected: "NULL,NULL,NULL"},
 		{path: "in.csv", options: `"derive": ["r = random()", "z = r - r"], "filter": "r = r"`, column: "z", expected: "0,0,0"},
-		{path: "in.csv", options: `"derive": "z = (SELECT count(*) FROM 'in.json' o WHERE o.score < 2 * length(zip))"`, column: "z", expected: "3,3,0"},
-		{path: "in.csv", options: `"derive": "z = rank() OVER (PARTITION BY g ORDER BY score DESC)", "filter": "score < 1"`, column: "z", expected: "2,1"},
-		{path: "in.json", options: `"derive": ["a = score / max(score) OVER ()", "z = sum(a) OVER (ROWS 1 PRECEDING)"]`, column: "z", expected: "0.5,0.75,1.25"},
+		{path: "in.csv", options: `"derive": "z = (SELECT count(*) FROM 'in.json' o WHERE o.score < 2 * length(zip))"`,
+			column: "z", expected: "3,3,0"},
+		{path: "in.csv", options: `"derive": "z = rank() OVER (PARTITION BY g ORDER BY score DESC)", "filter": "score < 1"`,
+			column: "z", expected: "2,1"},
+		{path: "in.json", options: `"derive": ["a = score / max(score) OVER ()", "z = sum(a) OVER (ROWS 1 PRECEDING)"]`,
+			column: "z", expected: "0.5,0.75,1.25"},
 		{path: "in.csv", options: `"derive": "z = unnest([1, 2])"`, column: "g", message: "cannot use unnest"},
 		{path: "in.csv", options: `"derive": "z = unnest([1, 2]) + rank() OVER ()"`, column: "g", message: "one value for each row"},
 		{path: "in.csv", options: `"derive": "z = max(score)"`, column: "g", message: "OVER ()"},
@@ -184,10 +191,12 @@ func TestJoinMatchesDuckDB(t *testing.T) {
 		testkit.RequireNoError(t, session.Run(t.Context(), fmt.Sprintf(`
 			CREATE OR REPLACE TABLE p AS SELECT id, IF(id %% 99 > 0, %[2]s, NULL) AS key
 				FROM (SELECT id, (hash(id) %% %[1]d)::BIGINT AS k FROM range(%[1]d) r(id));
-			CREATE OR REPLACE TABLE l AS SELECT %[2]s AS key, id AS arrived, IF(id %% 5 > 0, [id %% 7, NULL], NULL) AS tags, 'text ' || id %% 3 AS outcome
+			CREATE OR REPLACE TABLE l AS SELECT %[2]s AS key, id AS arrived, IF(id %% 5 > 0, [id %% 7, NULL], NULL) AS tags,
+				'text ' || id %% 3 AS outcome
 				FROM (SELECT id, (hash(id, 1) %% %[1]d)::BIGINT AS k FROM range(%[1]d) r(id));
 			COPY p TO 'p.parquet'; COPY l TO 'l.parquet'`, c.rowCount, c.key), nil))
-		expected, err := session.listStrings(t.Context(), `SELECT concat_ws(' ', id, coalesce(outcome, 'NULL'), coalesce((list_max(tags) + id)::TEXT, 'NULL'))
+		expected, err := session.listStrings(t.Context(), `SELECT concat_ws(' ', id, coalesce(outcome, 'NULL'),
+				coalesce((list_max(tags) + id)::TEXT, 'NULL'))
 			FROM p LEFT JOIN (FROM l QUALIFY arrived = max(arrived) OVER (PARTITION BY key)) USING (key)
 			WHERE id % 3 > 0 AND outcome IS DISTINCT FROM 'text 1' ORDER BY 1`)
 		testkit.RequireNoError(t, err)

@@ -13,14 +13,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/thresher-sql/thresher/arrowio"
-	"github.com/thresher-sql/thresher/arrowio/predicate"
 	"github.com/thresher-sql/thresher/cmd/thresher/internal/terminal"
 	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
 	"github.com/thresher-sql/thresher/internal/atomicfile"
 	"github.com/thresher-sql/thresher/internal/version"
-	"github.com/thresher-sql/thresher/pipelines"
 	"github.com/thresher-sql/thresher/pipelines/step"
 	"github.com/thresher-sql/thresher/plugin"
 )
@@ -37,9 +34,7 @@ var errGateFailed = errors.New("a gate failed")
 // Main runs the command with the process's arguments, and returns its exit status.
 func Main() int {
 	if plugin.IsStartedByHost() && len(os.Args) == 1 { // thresher run starts this program for a step with SQL or labels
-		plugin.ServeWithFilters(step.Run, func(ctx context.Context, directory string, settings arrowio.Settings) (predicate.Engine, func() error) {
-			return newEngine(ctx, pipelines.SQLContext{Directory: directory, Variables: settings.Variables, Request: settings.Request})
-		})
+		plugin.ServeWithFilters(step.Run, newStepEngine)
 		return exitSuccess
 	}
 	cobra.EnableCommandSorting = false

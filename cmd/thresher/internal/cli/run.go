@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/thresher-sql/thresher/arrowio"
 	"github.com/thresher-sql/thresher/arrowio/predicate"
 	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/cmd/thresher/internal/terminal"
@@ -23,6 +24,10 @@ import (
 func newEngine(ctx context.Context, sql pipelines.SQLContext) (predicate.Engine, func() error) {
 	engine := sqlsource.NewEngine(ctx, sqlsource.Options(sql))
 	return engine, engine.Close
+}
+
+func newStepEngine(ctx context.Context, directory string, settings arrowio.Settings) (predicate.Engine, func() error) {
+	return newEngine(ctx, pipelines.SQLContext{Directory: directory, Variables: settings.Variables, Request: settings.Request})
 }
 
 func newRunner(progress *terminal.Progress) pipelines.Runner {

@@ -66,7 +66,7 @@ linters:
             - { pkg: github.com/duckdb, desc: the plugin and the extension link no DuckDB }
         readers:
           list-mode: lax
-          files: ["**/arrowio/{parquetread,ipcread,textread,predicate,aggregate,encode,scan,tableformat}/*.go", "!$test"]
+          files: ["**/arrowio/{parquetread,ipcread,textread,predicate,join,aggregate,encode,scan,tableformat}/*.go", "!$test"]
           allow:
             - github.com/thresher-sql/thresher/arrowio/encode
             - github.com/thresher-sql/thresher/arrowio/ipcread

@@ -1,6 +1,7 @@
 package arrowio
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -96,6 +97,9 @@ func listRowIDs(first int64, rowCount int, selection *scan.Selection) arrow.Arra
 
 func (p *planner) computeWindow(expression *predicate.Expression, index int) (*join.Table, error) {
 	columns, err := p.collectOperands(expression, index)
+	if err == nil {
+		err = sortByLastColumn(columns)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -111,6 +115,17 @@ func (p *planner) computeWindow(expression *predicate.Expression, index int) (*j
 	return join.NewTable(rowIDKey, keys, values)
 }
 
+// sortByLastColumn restores the order of the files, which row_number() OVER () follows.
+func sortByLastColumn(columns []arrow.Array) (err error) {
+	ids := scan.GetValues[int64](columns[len(columns)-1])
+	rows := slices.Clone(scan.GetSequence(len(ids)))
+	slices.SortFunc(rows, func(a, b int32) int { return cmp.Compare(ids[a], ids[b]) })
+	for index := 0; index < len(columns) && err == nil; index++ {
+		columns[index], err = new(scan.Taker).Take(columns[index], rows)
+	}
+	return err
+}
+
 // collectOperands returns all rows of an expression's paths, followed by their ids.
 func (p *planner) collectOperands(expression *predicate.Expression, index int) (columns []arrow.Array, err error) {
 	limit, err := p.getJoinMemoryLimit()
@@ -120,7 +135,7 @@ func (p *planner) collectOperands(expression *predicate.Expression, index int) (
 	s := p.newScanner(scan.Spec{Paths: append(expression.ListPaths(), newRowIDPath()), AllowsMissingPaths: true})
 	s.definitions = p.definitions[:index]
 	s.labels = p.labels
-	s.threadCount = 1 // row_number() OVER () follows the order of the files
+	s.threadCount = 1 // the rows then arrive sorted, unless the join has spilled
 	chunks := make([][]arrow.Array, len(s.spec.Paths))
 	byteCount := int64(0)
 	err = s.run(visitBatches(func() scan.Sink {

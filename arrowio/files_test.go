@@ -73,6 +73,7 @@ func TestFilesOfOtherTools(t *testing.T) {
 	}
 	t.Run("dictionary-encoded scores", checkDictionaryScores)
 	t.Run("groups keep their types", checkGroupTypes)
+	t.Run("nested INT96", checkNestedInt96)
 	t.Run("corruption", checkCorruptFiles)
 	t.Run("page checksums", checkPageChecksums)
 }
@@ -107,6 +108,12 @@ func checkGroupTypes(t *testing.T) {
 		}))
 		testkit.AssertEqual(t, actual, expected)
 	}
+}
+
+func checkNestedInt96(t *testing.T) {
+	actual, err := computeResult(t, query.Summary, encode.CSV, `{"metrics": "n", "filter": "nested.times[1] = '9999-12-31'"}`, "int96.parquet")
+	testkit.RequireNoError(t, err)
+	testkit.AssertEqual(t, actual, "n,skipped\n1,0\n")
 }
 
 func checkCorruptFiles(t *testing.T) {

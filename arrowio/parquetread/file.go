@@ -191,13 +191,9 @@ func (r *fileReader) convertSchema() (err error) {
 	if err != nil {
 		return err
 	}
-	for index, leaf := range r.manifest.ColIndexToField {
-		if r.footer.Schema.Column(index).PhysicalType() == parquet.Types.Int96 {
-			leaf.Field.Type = int96Type
-		}
-	}
 	var fields []arrow.Field
 	for _, field := range r.manifest.Fields {
+		r.retypeInt96(field)
 		fields = append(fields, *field.Field)
 	}
 	var tags arrow.Metadata
@@ -206,6 +202,26 @@ func (r *fileReader) convertSchema() (err error) {
 	}
 	r.schema = arrow.NewSchema(fields, &tags)
 	return nil
+}
+
+// retypeInt96 gives INT96 leaves, and the fields around them, the type of their decoded values.
+func (r *fileReader) retypeInt96(field pqarrow.SchemaField) (hasChanged bool) {
+	if isLeaf(&field) {
+		hasChanged = r.footer.Schema.Column(field.ColIndex).PhysicalType() == parquet.Types.Int96
+		if hasChanged {
+			field.Field.Type = int96Type
+		}
+		return hasChanged
+	}
+	var children []arrow.Field
+	for _, child := range field.Children {
+		hasChanged = r.retypeInt96(child) || hasChanged
+		children = append(children, *child.Field)
+	}
+	if hasChanged {
+		field.Field.Type = scan.ReplaceChildTypes(field.Field.Type, children)
+	}
+	return hasChanged
 }
 
 // getArrowSchema returns the stored Arrow schema, or nil if it is missing or invalid.

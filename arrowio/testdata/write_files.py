@@ -149,7 +149,8 @@ keys = {
 }
 pq.write_table(pa.table(keys | {"score": pa.array([3, 1], pa.uint16()), "label": [1, -1]}), "keys.parquet")
 
-last_day = pa.table({"int96": [datetime.datetime(9999, 12, 31)], "score": [0.5], "label": [1]})
+last_time = datetime.datetime(9999, 12, 31)
+last_day = pa.table({"int96": [last_time], "nested": [{"times": [last_time]}], "score": [0.5], "label": [1]})
 pq.write_table(last_day, "int96.parquet", use_deprecated_int96_timestamps=True)
 
 for name, scores in {

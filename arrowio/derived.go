@@ -28,6 +28,12 @@ func (p *planner) deriveColumn(visible *scope, index int) (_ *scope, err error) 
 			c.expression, err = definition.Bind(c.scope)
 		}
 	}
+	if err == nil && c.expression.IsWindow() && len(p.Listing.Files) > 1 {
+		c.scope, err = p.uniteColumns(visible)
+		if err == nil {
+			c.expression, err = definition.Bind(c.scope)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -47,20 +53,24 @@ func (p *planner) deriveColumn(visible *scope, index int) (_ *scope, err error) 
 
 // addMissingColumns makes the other files' columns NULL, so that coalesce can unite a column that was renamed.
 func (p *planner) addMissingColumns(visible *scope) (*scope, error) {
-	if p.allFields == nil {
-		schema, err := p.readSchema()
-		if err != nil {
-			return nil, otherFileError{err}
-		}
-		p.allFields = schema.Fields
-	}
-	fields := slices.Clone(p.allFields)
+	fields, err := p.listAllFields()
 	for index, field := range fields {
 		if scan.IsUntyped(field) {
 			fields[index] = arrow.Field{Name: field.Name, Type: arrow.Null}
 		}
 	}
-	return visible.extendWith(missingSource, fields), nil
+	return visible.extendWith(missingSource, fields), err
+}
+
+// uniteColumns returns the scope of a window function, which reads all files.
+func (p *planner) uniteColumns(visible *scope) (*scope, error) {
+	fields, err := p.listAllFields()
+	for _, field := range fields {
+		if index := visible.findColumn(field.Name); index < 0 || visible.columns[index].source == fileSource {
+			visible = visible.withColumn(field.Name, &column{source: missingSource, field: field})
+		}
+	}
+	return visible, err
 }
 
 // A window function needs all rows, before the filter. A scan of its own collects its operands, and the

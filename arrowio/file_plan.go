@@ -143,6 +143,9 @@ func (b *storedBlock) readPath(pathIndex int, selection *scan.Selection) (values
 			err = b.directory.checkColumn(path.partition, values, b.zone)
 		}
 	}
+	if err == nil && path.InstantType != nil {
+		return scan.ConvertLocalTimes(values, path.InstantType, b.zone)
+	}
 	cells, areCells := values.(*array.Dictionary)
 	if err != nil || path.Conversion == nil || !areCells { // the reader itself parses numbers
 		return values, err

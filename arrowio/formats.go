@@ -146,7 +146,7 @@ func (f *openedFile) openReader(file storage.File, options textread.Options, don
 			return nil, errors.New(detected.refusal)
 		case detected.openFile != nil && size > 0 && !isObject(file):
 			return detected.openFile(f.handle, size)
-		case detected.magic == parquetread.Magic && size > 0:
+		case detected.openFile != nil && size > 0:
 			return detected.openFile(f.handle.Reader, size)
 		case detected.openFile != nil:
 			spool, err := storage.Spool(stream)
@@ -171,10 +171,14 @@ func (f *openedFile) openReader(file storage.File, options textread.Options, don
 	return nil, fmt.Errorf("it has more than %d layers of compression: decompress it first", maxWrapperCount-1)
 }
 
-func openText(source io.Reader, size int64, path string, options textread.Options) (scan.Reader, error) {
+func hasTypedExtension(path string) bool {
 	extension := strings.ToLower(filepath.Ext(path))
-	if slices.ContainsFunc(formats, func(f format) bool { return slices.Contains(f.extensions, extension) }) {
-		return nil, scan.NewCorruptFileError(fmt.Errorf("it does not start as a %s file does", extension))
+	return slices.ContainsFunc(formats, func(f format) bool { return slices.Contains(f.extensions, extension) })
+}
+
+func openText(source io.Reader, size int64, path string, options textread.Options) (scan.Reader, error) {
+	if hasTypedExtension(path) {
+		return nil, scan.NewCorruptFileError(fmt.Errorf("it does not start as a %s file does", strings.ToLower(filepath.Ext(path))))
 	}
 	return textread.Open(source, size, options)
 }

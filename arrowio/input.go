@@ -39,6 +39,12 @@ func (f *Files) openInput(ctx context.Context, spec scan.Spec) (in *input, err e
 	for _, column := range spec.Columns {
 		in.textOptions.ColumnNames = append(in.textOptions.ColumnNames, column.Name)
 	}
+	if f.filter != nil {
+		in.textOptions.ColumnNames = append(in.textOptions.ColumnNames, f.filter.ListQuotedNames()...)
+	}
+	for _, definition := range f.definitions {
+		in.textOptions.ColumnNames = append(in.textOptions.ColumnNames, definition.ListQuotedNames()...)
+	}
 	if slices.ContainsFunc(f.definitions, (*predicate.Definition).MayBeWindow) {
 		err = in.copyPipes()
 	}

@@ -31,6 +31,8 @@ type joinPlan struct {
 	labels   *join.Builder
 	key      join.Key
 	keyPaths []int
+	// columnNames are those of the joined paths.
+	columnNames []string
 }
 
 func (in *input) openLabels() (err error) {
@@ -97,6 +99,7 @@ func (p *planner) planJoin(stored *scope) error {
 	description := fmt.Sprint(labelKey.Columns)
 	for _, path := range p.labelPaths {
 		description += fmt.Sprintln(path.FieldIndex, path.Steps, path.Role, path.Conversion)
+		plan.columnNames = append(plan.columnNames, path.Name)
 	}
 	if l.tables[description] == nil {
 		table, err := p.readLabels(labelKey, labelKeyPaths)
@@ -119,7 +122,7 @@ func describeKey(path scan.Path, getProfile func(scan.Path) scan.TextProfile) jo
 		profile := getProfile(path)
 		key.IsUntyped = true
 		key.Type = profile.SampleType
-		key.DateOrder = profile.Notation.DateOrder
+		key.Notation = profile.Notation
 	}
 	return key
 }

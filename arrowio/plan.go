@@ -83,11 +83,17 @@ func (s *scanner) getSchemaPlan(fileSchema *arrow.Schema, partitionNames []strin
 		if err == nil {
 			s.storePlan(plan)
 		}
-		if !errors.Is(err, errWidened) || s.spec.Paths != nil { // the labels or a window have needed a wider type
+		// The labels or a window may have needed a wider type. Before the first plan, no sink has had a row.
+		canReplan := errors.Is(err, errWidened) || isTypeWidened(err) && len(s.plans.plans) == 0
+		if !canReplan || s.spec.Paths != nil {
 			return plan, err
+		} else if isTypeWidened(err) {
+			clear(s.windows)
 		}
 	}
 }
+
+func isTypeWidened(err error) bool { return errors.As(err, new(*predicate.WidenedTypeError)) }
 
 // planner builds one plan.
 type planner struct {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"runtime/debug"
 	"slices"
@@ -55,7 +56,10 @@ func (f *Files) VisitBlocks(ctx context.Context, spec scan.Spec, newVisitor func
 	s.definitions = f.definitions
 	s.labels = in.labels
 	s.progress = f.Progress
-	if err := s.run(newVisitor); err != nil {
+	err = s.run(newVisitor)
+	if isTypeWidened(err) && f.CanReopen() && (f.labelFiles == nil || f.labelFiles.CanReopen()) {
+		return fmt.Errorf("%w: %w", scan.ErrRetry, err)
+	} else if err != nil {
 		return err
 	}
 	return s.reportMatches()

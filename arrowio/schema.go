@@ -23,6 +23,18 @@ func (f *Files) ReadSchema(ctx context.Context) (Schema, error) {
 	return f.newInput(ctx, nil).readSchema()
 }
 
+// listAllFields returns a copy of the columns of all files.
+func (in *input) listAllFields() ([]arrow.Field, error) {
+	if in.allFields == nil {
+		schema, err := in.readSchema()
+		if err != nil {
+			return nil, otherFileError{err}
+		}
+		in.allFields = schema.Fields
+	}
+	return slices.Clone(in.allFields), nil
+}
+
 func (in *input) readSchema() (schema Schema, err error) {
 	fieldsByFile, err := in.listFieldsByFile()
 	for _, fields := range fieldsByFile {
@@ -31,11 +43,25 @@ func (in *input) readSchema() (schema Schema, err error) {
 	for _, fields := range fieldsByFile {
 		for _, field := range fields {
 			index, _ := scan.FindField(schema.Fields, scan.Column{Name: field.Name})
-			isWidened := arrow.IsFloating(field.Type.ID()) && field.Type.ID() != schema.Fields[index].Type.ID()
-			schema.HasMixedFloats = schema.HasMixedFloats || isWidened
+			united := &schema.Fields[index]
+			if scan.IsUntyped(field) && !scan.IsUntyped(*united) && !scan.IsNested(field.Type) {
+				united.Type = in.widenForCells(scan.NewPath(schema.Fields, index, scan.TextRole))
+			}
+			schema.HasMixedFloats = schema.HasMixedFloats || arrow.IsFloating(field.Type.ID()) && field.Type.ID() != united.Type.ID()
 		}
 	}
 	return schema, err
+}
+
+// widenForCells returns a type that holds both a typed path and the cells that text files have for it.
+func (in *input) widenForCells(path scan.Path) arrow.DataType {
+	profile := in.getProfile(path, nil)
+	ownType := scan.GetCellType(path.GetType())
+	cellType := profile.GetLikelyType()
+	if ownType.Widen(cellType) == ownType {
+		return path.GetType()
+	}
+	return scan.WidenType(path.GetType(), (&scan.Conversion{Type: cellType}).GetArrowType())
 }
 
 func areSameFields(a, b []arrow.Field) bool { return slices.EqualFunc(a, b, arrow.Field.Equal) }

@@ -57,6 +57,10 @@ func (s *scanner) finishBlock(plan *schemaPlan, stored *scan.Block, table *join.
 	if table != nil || plan.hasDerived {
 		block = computed.toBlock()
 	}
+	if table != nil {
+		block.Origin.JoinedColumns = plan.join.columnNames
+		block.Origin.JoinedFile = s.labels.name
+	}
 	if err == nil && plan.filter != nil {
 		block.Selection, err = plan.filter.SelectRemaining(block, &c.scratch)
 	}

@@ -3,13 +3,16 @@ package arrowio
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/thresher-sql/thresher/arrowio/scan"
+	"github.com/thresher-sql/thresher/arrowio/storage"
 	"github.com/thresher-sql/thresher/internal/cell"
 )
 
@@ -69,6 +72,11 @@ func (in *input) sampleColumn(path scan.Path, reader scan.Reader) *scan.TextProf
 		return new(profiler.ProfileColumn(path))
 	case !in.CanReopen():
 		return new(scan.TextProfile)
+	case in.isDeclaredText(path):
+		return &scan.TextProfile{SampleType: cell.TextType}
+	}
+	if !scan.IsUntyped(path.Leaf) {
+		path.Leaf = scan.NewUntypedField(path.Leaf.Name)
 	}
 	profile = new(scan.TextProfile)
 	s := in.newScanner(scan.Spec{Paths: []scan.Path{path}, AllowsMissingPaths: true})
@@ -92,6 +100,21 @@ func (in *input) sampleColumn(path scan.Path, reader scan.Reader) *scan.TextProf
 		}
 	})
 	return profile
+}
+
+// isDeclaredText reports whether a file in a typed format has strings for a path.
+func (in *input) isDeclaredText(path scan.Path) bool {
+	typedFiles := slices.DeleteFunc(slices.Clone(in.Listing.Files), func(file storage.File) bool { return !hasTypedExtension(file.Path) })
+	if len(typedFiles) == 0 {
+		return false
+	}
+	file, err := in.openFile(typedFiles[0], in.textOptions, new(atomic.Int64))
+	if err != nil { // the scan reports it
+		return false
+	}
+	defer file.Close()
+	path, err = path.ResolveIn(file.GetSchema().Fields())
+	return err == nil && path.GetType().ID() == arrow.STRING
 }
 
 // observeCells adds the cells of a block's only path to a profile.

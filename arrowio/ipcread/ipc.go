@@ -3,6 +3,7 @@ package ipcread
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"io"
 
@@ -36,18 +37,20 @@ type fileReader struct {
 // OpenFile opens an Arrow IPC file.
 func OpenFile(source io.ReaderAt, size int64) (_ scan.Reader, err error) {
 	r := &fileReader{size: size, evict: func() {}, unmap: func() {}}
+	mappable, canMap := source.(mapper)
 	var data []byte
-	if mappable, canMap := source.(mapper); canMap {
+	if canMap {
 		data, r.evict, r.unmap, err = mappable.Map()
 	} else {
-		data, err = io.ReadAll(io.NewSectionReader(source, 0, size))
+		data, err = readFooter(source, size)
 	}
 	if err != nil {
 		return nil, err
 	}
 	err = scan.RecoverDecodePanic(func() (err error) {
-		if isBigEndian := checkFooter(data); isBigEndian { // swapping bytes needs a copy
-			r.reader, err = ipc.NewFileReader(bytes.NewReader(data), boundedOptions...)
+		if isBigEndian := checkFooter(data); isBigEndian || !canMap { // swapping bytes needs a copy
+			checked := tailReader{source: source, tail: data, tailOffset: size - int64(len(data))}
+			r.reader, err = ipc.NewFileReader(io.NewSectionReader(checked, 0, size), boundedOptions...)
 		} else {
 			r.reader, err = ipc.NewMappedFileReader(data, boundedOptions...)
 		}
@@ -58,6 +61,36 @@ func OpenFile(source io.ReaderAt, size int64) (_ scan.Reader, err error) {
 		return nil, scan.NewCorruptFileError(err)
 	}
 	return r, nil
+}
+
+// readFooter returns the end of a file, from the footer or before it.
+func readFooter(source io.ReaderAt, size int64) (tail []byte, err error) {
+	const trailerLength = int64(len(FileMagic)) + 4
+	readTail := func(length int64) {
+		tail = make([]byte, min(length, size))
+		_, err = source.ReadAt(tail, size-int64(len(tail)))
+	}
+	readTail(64 << 10)
+	if err == nil && size > int64(len(tail)) && bytes.HasSuffix(tail, []byte(FileMagic)) {
+		if length := int64(binary.LittleEndian.Uint32(tail[int64(len(tail))-trailerLength:])) + trailerLength; length > int64(len(tail)) {
+			readTail(length)
+		}
+	}
+	return tail, scan.NewCorruptFileError(err)
+}
+
+// tailReader reads the end of a file from memory, where checkFooter may have changed it.
+type tailReader struct {
+	source     io.ReaderAt
+	tail       []byte
+	tailOffset int64
+}
+
+func (r tailReader) ReadAt(buffer []byte, offset int64) (int, error) {
+	if offset < r.tailOffset {
+		return r.source.ReadAt(buffer, offset)
+	}
+	return bytes.NewReader(r.tail).ReadAt(buffer, offset-r.tailOffset)
 }
 
 func (r *fileReader) GetSchema() *arrow.Schema { return r.reader.Schema() }

@@ -140,7 +140,7 @@ func checkMessage(data []byte) int64 {
 	return message.GetInt64Slot(10, 0)
 }
 
-// checkFooter validates the footer of a complete Arrow file, and returns the byte order of its data.
+// checkFooter validates the footer at the end of an Arrow file, and returns the byte order of its data.
 func checkFooter(file []byte) (isBigEndian bool) {
 	if !bytes.HasSuffix(file, []byte(FileMagic)) {
 		return false // the library reports it

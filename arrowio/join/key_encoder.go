@@ -90,6 +90,15 @@ func (e *columnEncoder) selectEncoding(column arrow.Array, key *KeyColumn, zone 
 		return func(row int) (uint64, bool, error) {
 			return e.encodeTime(cell.Time{Micros: int64(typed.Value(row)) * 1000}, zone), true, nil
 		}
+	case *array.Time32, *array.Time64, *array.Duration:
+		unit := typed.DataType().(arrow.TemporalWithUnit).TimeUnit().Multiplier()
+		return func(row int) (uint64, bool, error) {
+			length := time.Duration(getInteger(column, row)) * unit
+			if column.DataType().ID() == arrow.DURATION {
+				return e.encodeText(length.String()), true, nil
+			}
+			return e.encodeText(time.Time{}.Add(length).Format("15:04:05.999999999")), true, nil
+		}
 	case *array.Timestamp:
 		dataType := typed.DataType().(*arrow.TimestampType)
 		return func(row int) (uint64, bool, error) {
@@ -148,7 +157,7 @@ func (e *columnEncoder) encodeCell(text string, key *KeyColumn, zone *time.Locat
 	}
 	switch format := key.format; {
 	case format.isTime:
-		moment, err := cell.Notation{DateOrder: key.DateOrder}.ParseTime(text)
+		moment, err := key.Notation.ParseTime(text)
 		if err == nil {
 			return e.encodeTime(moment, zone), true, nil
 		} else if errors.Is(err, cell.ErrAmbiguousDate) {
@@ -160,6 +169,9 @@ func (e *columnEncoder) encodeCell(text string, key *KeyColumn, zone *time.Locat
 		}
 	case format.isUUID:
 		return e.encodeText(strings.ToLower(text)), true, nil
+	}
+	if key.IsUntyped && key.Type.IsNumeric() {
+		text = respellNumber(text, key.Notation)
 	}
 	number, isNumber, err := parseNumber(text)
 	if !isNumber || err != nil {

@@ -23,7 +23,7 @@ type KeyColumn struct {
 	// Type is that of the values or, in a text file, of the cells. It is text for a UUID.
 	Type              cell.Type
 	IsUntyped, IsUUID bool
-	DateOrder         cell.DateOrder
+	Notation          cell.Notation
 	format            keyFormat
 }
 

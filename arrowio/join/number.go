@@ -52,6 +52,17 @@ func parseNumber(text string) (n number, isNumber bool, _ error) {
 	return parseDecimal(text)
 }
 
+// respellNumber rewrites a cell of a numeric column, such as +2 or 100,000, in a form that parseNumber accepts.
+func respellNumber(text string, notation cell.Notation) string {
+	hasOnlyDigits := strings.Trim(text, "0123456789") == ""
+	if hasOnlyDigits || notation.GetMark() == '.' && (decimalPattern.MatchString(text) || exponentPattern.MatchString(text)) {
+		return text
+	} else if value, err := notation.ParseNumber(text); err == nil && math.Abs(value) < cell.MaxExactInteger {
+		return formatPlainFloat(value)
+	}
+	return strings.TrimPrefix(text, "+")
+}
+
 func parseDecimal(text string) (n number, isNumber bool, _ error) {
 	parts := decimalPattern.FindStringSubmatch(text)
 	if parts == nil {

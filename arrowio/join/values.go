@@ -3,7 +3,10 @@ package join
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
+	"math/big"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -52,6 +55,8 @@ func GetOrderType(dataType arrow.DataType) (arrow.DataType, error) {
 	switch id := dataType.ID(); {
 	case scan.IsNested(dataType):
 		return nil, fmt.Errorf("latest_by has the type %s, but must be a scalar", dataType)
+	case id == arrow.UINT64 || arrow.IsDecimal(id): // compareTexts is exact
+		return arrow.BinaryTypes.String, nil
 	case id == arrow.BOOL || arrow.IsInteger(id):
 		return arrow.PrimitiveTypes.Int64, nil
 	case scan.IsNumeric(dataType):
@@ -63,18 +68,40 @@ func GetOrderType(dataType arrow.DataType) (arrow.DataType, error) {
 }
 
 // compareRows orders NULL first.
-func compareRows(column arrow.Array, a, b int) int {
+func compareRows(column arrow.Array, a, b int, zone *time.Location) int {
 	if scan.IsNull(column, a) || scan.IsNull(column, b) {
 		return kernel.ToInt(scan.IsNull(column, b)) - kernel.ToInt(scan.IsNull(column, a))
 	}
 	switch typed := column.(type) {
 	case *array.String:
-		return cmp.Compare(typed.Value(a), typed.Value(b))
+		return compareTexts(typed.Value(a), typed.Value(b), zone)
 	case *array.Float64:
 		return cmp.Compare(typed.Value(a), typed.Value(b))
 	}
+	return cmp.Compare(getInteger(column, a), getInteger(column, b))
+}
+
+func getInteger(column arrow.Array, row int) int64 {
 	if scan.GetBitWidth(column.DataType()) == 32 {
-		return cmp.Compare(scan.GetValues[int32](column)[a], scan.GetValues[int32](column)[b])
+		return int64(scan.GetValues[int32](column)[row])
 	}
-	return cmp.Compare(scan.GetValues[int64](column)[a], scan.GetValues[int64](column)[b])
+	return scan.GetValues[int64](column)[row]
+}
+
+// compareTexts orders numbers and times by value, as in a text file. Dates that may be in either order are a tie.
+func compareTexts(a, b string, zone *time.Location) int {
+	if decimalPattern.MatchString(a) && decimalPattern.MatchString(b) {
+		first, _ := new(big.Rat).SetString(a)
+		second, _ := new(big.Rat).SetString(b)
+		return first.Cmp(second)
+	}
+	first, firstErr := cell.Notation{}.ParseTime(a)
+	second, secondErr := cell.Notation{}.ParseTime(b)
+	switch {
+	case errors.Is(firstErr, cell.ErrAmbiguousDate) || errors.Is(secondErr, cell.ErrAmbiguousDate):
+		return 0
+	case firstErr == nil && secondErr == nil:
+		return cmp.Or(cmp.Compare(first.GetInstant(zone), second.GetInstant(zone)), cmp.Compare(first.Nanos, second.Nanos))
+	}
+	return cmp.Compare(a, b)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
+	"github.com/apache/arrow-go/v18/parquet/schema"
 	"github.com/apache/thrift/lib/go/thrift"
 
 	"github.com/thresher-sql/thresher/arrowio/ipcread"
@@ -193,7 +194,7 @@ func (r *fileReader) convertSchema() (err error) {
 	}
 	var fields []arrow.Field
 	for _, field := range r.manifest.Fields {
-		r.retypeInt96(field)
+		r.retypeLeaves(field)
 		fields = append(fields, *field.Field)
 	}
 	var tags arrow.Metadata
@@ -204,18 +205,23 @@ func (r *fileReader) convertSchema() (err error) {
 	return nil
 }
 
-// retypeInt96 gives INT96 leaves, and the fields around them, the type of their decoded values.
-func (r *fileReader) retypeInt96(field pqarrow.SchemaField) (hasChanged bool) {
+// retypeLeaves gives INT96, JSON and ENUM leaves, and the fields around them, the type of their decoded values.
+func (r *fileReader) retypeLeaves(field pqarrow.SchemaField) (hasChanged bool) {
 	if isLeaf(&field) {
-		hasChanged = r.footer.Schema.Column(field.ColIndex).PhysicalType() == parquet.Types.Int96
-		if hasChanged {
+		column := r.footer.Schema.Column(field.ColIndex)
+		switch {
+		case column.PhysicalType() == parquet.Types.Int96:
 			field.Field.Type = int96Type
+		case column.LogicalType().Equals(schema.JSONLogicalType{}), column.LogicalType().Equals(schema.EnumLogicalType{}):
+			field.Field.Type = arrow.BinaryTypes.String
+		default:
+			return false
 		}
-		return hasChanged
+		return true
 	}
 	var children []arrow.Field
 	for _, child := range field.Children {
-		hasChanged = r.retypeInt96(child) || hasChanged
+		hasChanged = r.retypeLeaves(child) || hasChanged
 		children = append(children, *child.Field)
 	}
 	if hasChanged {

@@ -43,8 +43,8 @@ type Input struct {
 	Name string
 	// Type is canonical. The arrays may have any type that converts to it.
 	Type arrow.DataType
-	// JSONType, if set, is the SQL type as which the arrays' text is parsed.
-	JSONType string
+	// Cast, if set, is SQL that follows the value, such as ::TIMESTAMPTZ.
+	Cast string
 }
 
 // Evaluator is a prepared statement. It is safe for concurrent use.

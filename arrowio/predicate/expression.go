@@ -3,6 +3,7 @@ package predicate
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -24,6 +25,7 @@ type Expression struct {
 
 type operand struct {
 	path                  scan.Path
+	dataType              arrow.DataType
 	inputIndex, pathIndex int
 }
 
@@ -41,7 +43,9 @@ func (b *binder) bindExpression(sql tokens, kind StatementKind) (*Expression, er
 		err := x.prepare(inputs, choice)
 		if name, isMissing := errors.AsType[MissingColumnError](err); isMissing {
 			return nil, scan.NewNoColumnError(string(name), b.fields)
-		} else if err == nil || errors.Is(err, ErrWindow) {
+		} else if err == nil {
+			return x, x.recordOperandTypes()
+		} else if errors.Is(err, ErrWindow) {
 			return x, err
 		}
 		firstError = cmp.Or(firstError, err)
@@ -49,25 +53,37 @@ func (b *binder) bindExpression(sql tokens, kind StatementKind) (*Expression, er
 	return nil, firstError
 }
 
-// choice is the inputs that take their second reading.
+func (x *Expression) recordOperandTypes() (err error) {
+	for _, o := range x.operands {
+		if o.path.Conversion == nil || !o.path.Conversion.IsProvisional {
+			err = cmp.Or(err, x.source.operandTypes.recordType(x.statement.Inputs[o.inputIndex].Name, o.path, o.dataType))
+		}
+	}
+	return err
+}
+
+// choice has the inputs that do not take their first reading.
 type choice struct {
-	inputIndexes []int
-	cost         int
+	// readingIndexes is by input.
+	readingIndexes map[int]int
+	cost           int
 }
 
 // listChoices returns the cheapest choices in order, and the one that gives every likely column its type.
 func listChoices(inputs []input) []choice {
 	const maxChoiceCount = 128
-	choices := []choice{{}}
-	var likely choice
-	for index, in := range inputs {
-		if len(in.readings) == 1 {
-			continue
-		} else if in.cost == likelyCost {
-			likely.inputIndexes = append(likely.inputIndexes, index)
+	choices := []choice{{readingIndexes: map[int]int{}}}
+	likely := choice{readingIndexes: map[int]int{}}
+	for inputIndex, in := range inputs {
+		if in.cost == likelyCost {
+			likely.readingIndexes[inputIndex] = 1
 		}
 		for _, previous := range choices {
-			choices = append(choices, choice{inputIndexes: append(slices.Clip(previous.inputIndexes), index), cost: previous.cost + in.cost})
+			for index := 1; index < len(in.readings); index++ {
+				next := choice{readingIndexes: maps.Clone(previous.readingIndexes), cost: previous.cost + index*in.cost}
+				next.readingIndexes[inputIndex] = index
+				choices = append(choices, next)
+			}
 		}
 		slices.SortStableFunc(choices, func(a, b choice) int { return a.cost - b.cost })
 		choices = choices[:min(len(choices), maxChoiceCount)]
@@ -80,16 +96,10 @@ func listChoices(inputs []input) []choice {
 
 func (x *Expression) prepare(inputs []input, chosen choice) (err error) {
 	for index, in := range inputs {
-		r := in.readings[0]
-		if slices.Contains(chosen.inputIndexes, index) {
-			r = in.readings[1]
-		}
-		offered := Input{Name: in.name, Type: r.dataType}
-		if scan.IsUntyped(r.path.Leaf) && !r.path.IsCell() {
-			offered.JSONType = formatJSONType(r.path.Leaf)
-		}
+		r := in.readings[chosen.readingIndexes[index]]
+		offered, dataType := x.source.offerReading(in.name, r)
 		x.statement.Inputs = append(x.statement.Inputs, offered)
-		x.operands = append(x.operands, operand{path: r.path, inputIndex: index})
+		x.operands = append(x.operands, operand{path: r.path, dataType: dataType, inputIndex: index})
 	}
 	x.evaluator, err = x.source.Engine.Prepare(x.statement)
 	if err != nil {

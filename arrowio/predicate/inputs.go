@@ -23,6 +23,8 @@ type input struct {
 type reading struct {
 	path     scan.Path
 	dataType arrow.DataType
+	// isTruncated is true if dataType drops nanoseconds.
+	isTruncated bool
 }
 
 // inputCollector offers the engine every column that a token is spelled like, and leaves it to the engine
@@ -192,15 +194,30 @@ func (c *inputCollector) collectReference(index int) (_ token, length int, err e
 }
 
 // isUsedAsText reports whether a reference is concatenated, cast to text, or the operand of a cast that may fail.
-func (c *inputCollector) isUsedAsText(path scan.Path, index, length int) bool {
-	rest := c.sql[index+length:]
-	isInCast := rest.startsWith("AS") && c.sql.get(index-1).matchesAny("(")
-	if isInCast && c.sql.get(index-2).matchesAny("TRY_CAST") {
-		profile := c.scope.GetProfile(path)
-		return !profile.Notation.HasDecimalCommas && !profile.SampleType.IsTemporal()
+func (c *inputCollector) isUsedAsText(path scan.Path, start, length int) bool {
+	end := start + length
+	for c.sql.get(start-1).matchesAny("(") && c.sql.get(end).matchesAny(")") && c.sql.isOperandStart(start-1) {
+		start--
+		end++
 	}
-	isCastToText := (isInCast || rest.startsWith("::")) && rest.get(1).matchesAny("VARCHAR", "TEXT", "STRING")
-	return isCastToText || rest.startsWith("||") || c.sql.get(index-1).matchesAny("||") && !rest.startsWith("::")
+	previous := c.sql.get(start - 1)
+	rest := c.sql[end:]
+	isInCast := rest.startsWith("AS") && previous.matchesAny("(")
+	if isInCast && c.sql.get(start-2).matchesAny("TRY_CAST") {
+		profile := c.scope.GetProfile(path)
+		return !profile.Notation.HasDecimalCommas && !profile.HasFormattedNumbers && !profile.SampleType.IsTemporal()
+	} else if isInCast || rest.startsWith("::") {
+		return rest.get(1).matchesAny("VARCHAR", "TEXT", "STRING")
+	}
+	tighterOperators := []string{"+", "-", "*", "/", "//", "%", "^", "**", "AT"}
+	isConcatenated := previous.matchesAny("||") || rest.startsWith("||")
+	return isConcatenated && !previous.matchesAny(tighterOperators...) && !rest.get(0).matchesAny(tighterOperators...)
+}
+
+// isOperandStart reports whether a parenthesis groups an expression, as opposed to a function's arguments.
+func (ts tokens) isOperandStart(index int) bool {
+	previous := ts.get(index - 1)
+	return !previous.isName() || previous.matchesAny("AND", "OR", "NOT", "CASE", "WHEN", "THEN", "ELSE")
 }
 
 // addRenamedInput names an input after its column, since DuckDB's errors may show it.
@@ -226,9 +243,12 @@ func (c *inputCollector) addInput(name string, path scan.Path) {
 		first, second, cost := c.inferConversions(path)
 		added.readings = []reading{newReading(applyConversion(path, first)), newReading(applyConversion(path, second))}
 		added.cost = cost
+		if second.IsProvisional { // the functions of dates cannot choose a type for NULL
+			added.readings = append(added.readings, newReading(applyConversion(path, &scan.Conversion{Type: cell.TimestampType, IsProvisional: true})))
+		}
 	} else if isTimestamp && timestamp.Unit == arrow.Nanosecond { // DuckDB compares no instant with nanoseconds
 		truncated := &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: timestamp.TimeZone}
-		added.readings = append(added.readings, reading{path: path, dataType: truncated})
+		added.readings = append(added.readings, reading{path: path, dataType: truncated, isTruncated: true})
 		added.cost = likelyCost
 	}
 	c.inputs = append(c.inputs, added)

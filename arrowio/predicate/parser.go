@@ -35,8 +35,9 @@ type Filter struct {
 type source struct {
 	*Environment
 	// description names the expression in errors.
-	description string
-	tokens      tokens
+	description  string
+	tokens       tokens
+	operandTypes *operandTypes
 }
 
 // term is a conjunction, a disjunction or a leaf. NOT has been pushed to the leaves, so only the rows
@@ -63,7 +64,7 @@ func (e *Environment) ParseFilter(kind, condition string) (_ *Filter, err error)
 }
 
 func (e *Environment) parseSource(description, sql string) (s source, err error) {
-	s = source{Environment: e, description: description}
+	s = source{Environment: e, description: description, operandTypes: new(operandTypes)}
 	s.tokens, err = tokenize(sql)
 	for _, t := range s.tokens {
 		if _, isSet := e.Variables[t.value]; t.kind == variableToken && !isSet {
@@ -71,6 +72,16 @@ func (e *Environment) parseSource(description, sql string) (s source, err error)
 		}
 	}
 	return s, s.wrapError(err)
+}
+
+// ListQuotedNames returns the identifiers in double quotes.
+func (s *source) ListQuotedNames() (names []string) {
+	for _, t := range s.tokens {
+		if t.kind == identifierToken {
+			names = append(names, t.value)
+		}
+	}
+	return names
 }
 
 // NewUnsetVariableError reports a $name without a value.

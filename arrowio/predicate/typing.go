@@ -152,7 +152,7 @@ func isJSONString(path scan.Path) bool { return path.Leaf.Metadata.FindKey(scan.
 func (b *binder) convertToNumber(c *comparison) *scan.Conversion {
 	isLargeInteger := func(l literal) bool {
 		number, _ := strconv.ParseFloat(l.text, 64)
-		return math.Abs(number) >= cell.MaxExactInteger && !strings.ContainsAny(l.text, ".eE")
+		return math.Abs(number) >= cell.MaxExactInteger && l.kind != doubleLiteral && !strings.ContainsAny(l.text, "eE")
 	}
 	if !slices.ContainsFunc(c.literals, isLargeInteger) {
 		return &scan.Conversion{Type: cell.NumberType}

@@ -13,6 +13,9 @@ import (
 // ErrDecoderPanic marks a corrupt-file error that was recovered from a panic in a decoding library.
 var ErrDecoderPanic = errors.New("the decoder failed")
 
+// ErrRetry marks a failed scan that succeeds if it is repeated with new sinks.
+var ErrRetry = errors.New("the input must be read again")
+
 // RecoverDecodePanic runs library code that decodes untrusted bytes, and converts its panic to an error.
 // Thresher's own decoders validate their input and must not run under it, so that their bugs stay visible.
 func RecoverDecodePanic(decode func() error) (err error) {
@@ -61,6 +64,9 @@ type Origin struct {
 	RowNumbers []int64
 	// Selection is the filter's result, if the batch has only some of the numbered rows.
 	Selection *Selection
+	// JoinedColumns are those whose values come from JoinedFile.
+	JoinedColumns []string
+	JoinedFile    string
 }
 
 func (o *Origin) getUnfilteredNumber(row int) int64 {
@@ -112,8 +118,20 @@ func (o *Origin) LocateError(err error, column string) error {
 	if o.CountsLines {
 		unit = "line"
 	}
-	if rowError.Column == "" && column == "" {
+	column = cmp.Or(rowError.Column, column)
+	if column == "" {
 		return fmt.Errorf("%s %d: %w", unit, number, rowError.Err)
+	} else if slices.Contains(o.JoinedColumns, column) {
+		return fmt.Errorf("%s %d, column %q of the matching row of %s: %w", unit, number, column, o.JoinedFile, rowError.Err)
 	}
-	return fmt.Errorf("%s %d, column %q: %w", unit, number, cmp.Or(rowError.Column, column), rowError.Err)
+	return fmt.Errorf("%s %d, column %q: %w", unit, number, column, rowError.Err)
+}
+
+// RunWithRetry calls a function again as long as it fails with [ErrRetry].
+func RunWithRetry(run func() error) error {
+	for {
+		if err := run(); !errors.Is(err, ErrRetry) {
+			return err
+		}
+	}
 }

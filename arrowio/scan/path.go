@@ -20,6 +20,8 @@ type Path struct {
 	Role       Role
 	// Conversion gives an untyped leaf a type. Without one, the role determines how a cell is read.
 	Conversion *Conversion
+	// InstantType is set if the leaf has local times, but other files have instants.
+	InstantType *arrow.TimestampType
 	// Leaf is the field of the value.
 	Leaf arrow.Field
 	// Name is the path as the user wrote it.
@@ -98,6 +100,8 @@ func (p *Path) GetType() arrow.DataType {
 	switch {
 	case p.Conversion != nil:
 		return p.Conversion.GetArrowType()
+	case p.InstantType != nil:
+		return p.InstantType
 	case !IsUntyped(p.Leaf):
 		return GetCanonicalType(p.Leaf.Type)
 	case p.Role == NumberRole:
@@ -124,6 +128,8 @@ func (p *Path) ResolveIn(fields []arrow.Field) (Path, error) {
 		path.Conversion = p.Conversion
 	} else if IsUntyped(path.Leaf) && p.Role != NumberRole {
 		path.Conversion = &Conversion{Type: GetCellType(p.Leaf.Type)}
+	} else if IsLocalTimeFor(path.GetType(), p.GetType()) {
+		path.InstantType = WidenType(path.GetType(), p.GetType()).(*arrow.TimestampType)
 	}
 	return path, nil
 }

@@ -21,6 +21,8 @@ type TextProfile struct {
 	typedExcess int
 	// HasLeadingZeros is true if a cell is a zero-padded number.
 	HasLeadingZeros bool
+	// HasFormattedNumbers is true if a number has a percent sign or a comma.
+	HasFormattedNumbers bool
 }
 
 // Observe adds a cell to the sample.
@@ -35,6 +37,7 @@ func (p *TextProfile) Observe(text string) {
 	}
 	p.SampleType = p.SampleType.Widen(cellType)
 	p.HasLeadingZeros = p.HasLeadingZeros || cellType.IsNumeric() && cell.HasLeadingZero(text)
+	p.HasFormattedNumbers = p.HasFormattedNumbers || cellType.IsNumeric() && strings.ContainsAny(text, "%,")
 	const maxDayLength = 2
 	if cellType.IsTemporal() && p.Notation.DateOrder == cell.UnknownOrder && strings.IndexAny(text, "./-") <= maxDayLength {
 		parsed, _ := p.Notation.ParseTime(text)
@@ -57,6 +60,7 @@ func (p *TextProfile) Merge(other TextProfile) {
 	p.firstType = cmp.Or(p.firstType, other.firstType)
 	p.typedExcess += other.typedExcess
 	p.HasLeadingZeros = p.HasLeadingZeros || other.HasLeadingZeros
+	p.HasFormattedNumbers = p.HasFormattedNumbers || other.HasFormattedNumbers
 	p.Notation.HasDecimalCommas = p.Notation.HasDecimalCommas || other.Notation.GetMark() == ','
 	p.Notation.DateOrder = cmp.Or(p.Notation.DateOrder, other.Notation.DateOrder)
 }

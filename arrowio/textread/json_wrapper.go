@@ -30,6 +30,8 @@ type jsonMember struct {
 
 func (m jsonMember) isArrayOfObjects() bool { return m.firstElement == '{' }
 
+func (m jsonMember) isEmptyArray() bool { return m.firstElement == ']' }
+
 // parseMembers lists an object's members from the brace or comma at an offset. end is -1 if the object is
 // incomplete or invalid, and then the last member may be too.
 func (p *jsonParser) parseMembers(offset int, separator byte) (members []jsonMember, end int) {
@@ -82,9 +84,9 @@ func newWrapper(text []byte, members []jsonMember, names []string) *jsonWrapper 
 	return &jsonWrapper{rows: members[index], members: members[:index+1], names: names, matchCount: countMemberMatches(columns, names)}
 }
 
-// isRow reports whether the object's own members have the requested columns, at least as well as its rows do.
+// isRow reports whether the object's own members have more of the requested columns than its rows do.
 func (w *jsonWrapper) isRow(members []jsonMember) bool {
-	return countMemberMatches(members, w.names) >= max(1, w.matchCount)
+	return countMemberMatches(members, w.names) > w.matchCount
 }
 
 // detectWrapper returns nil if the object at an offset is a row. It reads on until the object ends, or
@@ -107,12 +109,17 @@ func (r *fileReader) detectWrapper(start int, names []string) (_ *jsonWrapper, e
 			return nil, nil
 		case wrapper != nil && (isFinal || end < 0 && wrapper.matchCount > 0):
 			return wrapper, locateError(wrapper.checkOneArray(members[len(wrapper.members):]), r.pending, r.line)
-		case isFinal && end >= 0 && len(members) == 1 && members[0].firstElement == ']' && countMemberMatches(members, names) == 0:
+		case isFinal && end >= 0 && slices.ContainsFunc(members, jsonMember.isEmptyArray) && isEmptyWrapper(members, names):
 			return nil, ErrEmpty
 		case isFinal:
 			return nil, nil
 		}
 	}
+}
+
+// isEmptyWrapper takes an object that has an empty array. Without requested names, only that member proves it.
+func isEmptyWrapper(members []jsonMember, names []string) bool {
+	return (len(members) == 1 || len(names) > 0) && countMemberMatches(members, names) == 0
 }
 
 func (w *jsonWrapper) checkOneArray(laterMembers []jsonMember) error {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"iter"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -33,14 +34,14 @@ func (r *fileReader) cutSample(maxLineCount int) *chunk {
 }
 
 // visitSample visits the values of the first rows of one path.
-func (r *fileReader) visitSample(paths []scan.Path, index int) iter.Seq[string] {
+func (r *fileReader) visitSample(paths []scan.Path, index, rowCount int) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		if r.sample == nil {
-			r.sample = r.cutSample(sampleRowCount)
+			r.sample = r.cutSample(rowCount)
 			_ = r.dialect.splitRows(r.sample, paths) // the rows before an error are enough
 		}
 		column := r.getCells(r.sample, paths, index)
-		for _, location := range column.spans[:min(len(column.spans), sampleRowCount)] {
+		for _, location := range column.spans[:min(len(column.spans), rowCount)] {
 			text, isNull, err := column.decode(column.text[location.Start:location.End])
 			if err == nil && !isNull && !yield(text) {
 				return
@@ -82,7 +83,7 @@ func (r *fileReader) hasCommasInCells(d *csvDialect) bool {
 
 // detectDecimalMark reports which characters are proven to be the decimal mark of a numeric column.
 func (r *fileReader) detectDecimalMark(paths []scan.Path, index int) (hasCommas, hasPoints bool) {
-	for text := range r.visitSample(paths, index) {
+	for text := range r.visitSample(paths, index, sampleRowCount) {
 		if inferred := r.notation.InferType(text); inferred != cell.NullType && !inferred.IsNumeric() {
 			return false, false
 		}
@@ -98,19 +99,31 @@ func (r *fileReader) detectDecimalMark(paths []scan.Path, index int) (hasCommas,
 	return hasCommas, false
 }
 
+// failedReader defers an error until the rows are read.
+type failedReader struct{ err error }
+
+func (r failedReader) Read([]byte) (int, error) { return 0, r.err }
+
 // ProfileColumn implements [scan.Profiler].
 func (r *fileReader) ProfileColumn(path scan.Path) scan.TextProfile {
+	pending, err := r.fill(r.pending, schemaSampleSize)
+	if err == nil {
+		r.pending = pending
+	} else {
+		r.source = failedReader{err}
+	}
 	paths := []scan.Path{path}
 	r.detectDecimalMarks(paths)
-	profile := r.profileSample(paths, 0)
+	r.sample = nil
+	profile := r.profileSample(paths, 0, math.MaxInt)
 	r.sample = nil
 	return profile
 }
 
-func (r *fileReader) profileSample(paths []scan.Path, index int) scan.TextProfile {
+func (r *fileReader) profileSample(paths []scan.Path, index, rowCount int) scan.TextProfile {
 	profile := scan.TextProfile{Notation: r.notations[index]}
 	previous := ""
-	for text := range r.visitSample(paths, index) {
+	for text := range r.visitSample(paths, index, rowCount) {
 		if text != previous {
 			profile.Observe(text)
 		}
@@ -124,7 +137,7 @@ func (r *fileReader) detectNotations(paths []scan.Path) {
 	r.detectDecimalMarks(paths)
 	for index, path := range paths {
 		if path.Conversion != nil && path.Conversion.Type.IsTemporal() {
-			r.notations[index] = r.profileSample(paths, index).Notation
+			r.notations[index] = r.profileSample(paths, index, sampleRowCount).Notation
 		}
 	}
 }

@@ -22,6 +22,18 @@ func Run(ctx context.Context, call *plugin.Call) (verdicts plugin.Verdicts, err 
 	if err != nil {
 		return nil, fmt.Errorf("in the settings: %w", err)
 	}
+	var in inputs
+	err = scan.RunWithRetry(func() error {
+		verdicts, err = s.run(ctx, call, &in)
+		return err
+	})
+	return verdicts, err
+}
+
+// inputs are opened once, and may be scanned again.
+type inputs struct{ source, reference scan.Source }
+
+func (s settings) run(ctx context.Context, call *plugin.Call, in *inputs) (verdicts plugin.Verdicts, err error) {
 	threadCount := s.request.Get(query.ThreadsOption)
 	budget, spillFile, err := query.SetProcessLimits(s.request.Get(query.MemoryLimitOption), threadCount)
 	if err != nil {
@@ -33,12 +45,14 @@ func Run(ctx context.Context, call *plugin.Call) (verdicts plugin.Verdicts, err 
 		return nil, err
 	}
 	spec := parts[0].GetScanSpec()
-	source, err := call.Input(spec.Columns, threadCount)
+	if in.source == nil {
+		in.source, err = call.Input(spec.Columns, threadCount)
+	}
 	if err == nil {
-		err = source.Scan(ctx, spec, func() scan.Sink { return newSharedSink(parts) })
+		err = in.source.Scan(ctx, spec, func() scan.Sink { return newSharedSink(parts) })
 	}
 	for i := 0; i < len(parts) && err == nil; i++ {
-		err = parts[i].finish(ctx, call, s)
+		err = parts[i].finish(ctx, call, s, in)
 	}
 	for i := 0; i < len(parts) && err == nil; i++ {
 		var partVerdicts plugin.Verdicts
@@ -97,11 +111,13 @@ func newSharedSink(parts []*part) scan.Sink {
 	}
 }
 
-func (p *part) finish(ctx context.Context, call *plugin.Call, s settings) error {
+func (p *part) finish(ctx context.Context, call *plugin.Call, s settings, in *inputs) (err error) {
 	if p.isDrift {
-		files, err := call.FindFiles(s.Reference.listPatterns(call.Directory), s.Reference.Settings)
+		if in.reference == nil {
+			in.reference, err = call.FindFiles(s.Reference.listPatterns(call.Directory), s.Reference.Settings)
+		}
 		if err == nil {
-			err = files.Scan(ctx, p.GetScanSpec(), p.NewReferenceSink)
+			err = in.reference.Scan(ctx, p.GetScanSpec(), p.NewReferenceSink)
 		}
 		if err != nil {
 			return fmt.Errorf("the reference: %w", err)

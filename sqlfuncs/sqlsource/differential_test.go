@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"testing"
@@ -94,6 +95,9 @@ func TestFiltersMatchDuckDB(t *testing.T) {
 	t.Logf("compared %d filters on %d tables", comparedCount, seed-*firstSeed)
 }
 
+// mixedBoundsPattern matches a term that fails in DuckDB, unless the order of terms lets no row reach it.
+var mixedBoundsPattern = regexp.MustCompile(`(?i)BETWEEN \(?(\d\)? AND '[a-z]|'[a-z]+'\)? AND \d)`)
+
 func compareFilters(t *testing.T, seed uint64, count int) (comparedCount int) {
 	t.Chdir(t.TempDir())
 	random := rand.New(rand.NewPCG(seed, 1))
@@ -109,7 +113,7 @@ func compareFilters(t *testing.T, seed uint64, count int) (comparedCount int) {
 	for range count {
 		condition := table.generateCondition(random, random.IntN(4))
 		expected, err := session.listStrings(t.Context(), "SELECT id FROM t WHERE "+toReference(condition)+" ORDER BY id")
-		if err != nil { // it cannot cast a constant
+		if err != nil || mixedBoundsPattern.MatchString(condition) { // it cannot cast a constant
 			continue
 		}
 		comparedCount++

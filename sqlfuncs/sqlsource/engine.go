@@ -3,13 +3,12 @@ package sqlsource
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"regexp"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -24,6 +23,7 @@ type Engine struct {
 	getSession   func() (*Session, error)
 	session      *Session
 	rowIndexType *sqlType
+	freezeClock  func() error
 
 	// evaluators has a function that prepares each statement once, by its description.
 	evaluators  sync.Map
@@ -38,7 +38,21 @@ func NewEngine(ctx context.Context, options Options) *Engine {
 		err := e.openSession(options)
 		return e.session, err
 	})
+	e.freezeClock = sync.OnceValue(e.defineClockMacros)
 	return e
+}
+
+var clockPattern = regexp.MustCompile(`(?i)\b(now|today|\w*current_\w+|transaction_timestamp|localtime\w*)\b`)
+
+// defineClockMacros gives all streams one time. Each has a transaction of its own.
+func (e *Engine) defineClockMacros() error {
+	return e.session.Run(e.ctx, fmt.Sprintf(`CREATE MACRO now() AS TIMESTAMPTZ '%s';
+		CREATE MACRO get_current_timestamp() AS now();
+		CREATE MACRO transaction_timestamp() AS now();
+		CREATE MACRO current_localtimestamp() AS now()::TIMESTAMP;
+		CREATE MACRO current_localtime() AS now()::TIMESTAMP::TIME;
+		CREATE MACRO current_date() AS now()::DATE;
+		CREATE MACRO today() AS now()::DATE`, time.Now().UTC().Format("2006-01-02 15:04:05.000000Z")), nil)
 }
 
 func (e *Engine) openSession(options Options) error {
@@ -48,13 +62,12 @@ func (e *Engine) openSession(options Options) error {
 	}
 	options.Request = options.Request.Without(query.TableVersionOption.Option) // it selects the input, and not a subquery's table
 	e.session, err = openSession("", options, map[string]string{
-		// Each stream runs on its caller's core. Its rows must be the probe side of any join, to flow through it.
+		// Each stream runs on its caller's core. Its rows must be scanned once, as the probe side of any join.
 		"threads":                      "1",
-		"disabled_optimizers":          "join_order,build_side_probe_side",
+		"disabled_optimizers":          "join_order,build_side_probe_side,window_self_join",
 		"autoinstall_known_extensions": "false",
 		"memory_limit":                 fmt.Sprint(limit/2, "B"),
-		// DuckDB creates it only if a subquery or a window spills.
-		"temp_directory": filepath.Join(os.TempDir(), "thresher-"+rand.Text()),
+		"temp_directory":               "", // DuckDB's files would outlive a killed process
 	})
 	if err != nil {
 		return err
@@ -71,13 +84,18 @@ func (e *Engine) Close() error {
 	for _, s := range e.streams.Range {
 		s.(*stream).close()
 	}
-	defer e.session.Close()
-	return e.session.CheckOutputs()
+	session := e.session
+	e.session = nil
+	defer session.Close()
+	return session.CheckOutputs()
 }
 
 // connect returns a new connection that can run sql.
 func (e *Engine) connect(sql string) (*Connection, error) {
 	session, err := e.getSession()
+	if err == nil && clockPattern.MatchString(sql) {
+		err = e.freezeClock()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -77,11 +77,9 @@ var connectivePattern = regexp.MustCompile(`(?i)\b(AND|OR)\b`)
 func (s *stream) formatInput() string {
 	columns := []string{formatInputName(len(s.statement.Inputs)) + " AS " + rowColumn}
 	for index, input := range s.statement.Inputs {
-		value := formatInputName(index)
+		value := formatInputName(index) + input.Cast
 		if input.Type.ID() == arrow.NULL {
 			value = "NULL"
-		} else if input.JSONType != "" {
-			value += "::JSON::" + input.JSONType
 		}
 		columns = append(columns, value+" AS "+sqlfuncs.QuoteIdentifier(input.Name))
 	}

@@ -60,6 +60,9 @@ func readColumns(t *testing.T, engine *Engine, path string, request query.Reques
 		}
 		return nil
 	}
-	err = files.Scan(t.Context(), spec, func() scan.Sink { return sink })
+	err = scan.RunWithRetry(func() error {
+		rows = nil
+		return files.Scan(t.Context(), spec, func() scan.Sink { return sink })
+	})
 	return rows, err
 }

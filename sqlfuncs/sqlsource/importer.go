@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/cdata"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
 	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/internal/kernel"
@@ -58,6 +59,9 @@ func replaceLeafType(leaf arrow.DataType) arrow.DataType {
 	case arrow.FLOAT16:
 		return arrow.PrimitiveTypes.Float32
 	case arrow.DECIMAL256:
+		if decimal := leaf.(*arrow.Decimal256Type); decimal.Precision <= decimal128.MaxPrecision {
+			return &arrow.Decimal128Type{Precision: decimal.Precision, Scale: decimal.Scale}
+		}
 		return arrow.PrimitiveTypes.Float64
 	case arrow.DATE64:
 		return arrow.FixedWidthTypes.Date32

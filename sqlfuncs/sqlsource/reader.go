@@ -6,6 +6,7 @@ import "C"
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"runtime/cgo"
 	"slices"
 	"strings"
@@ -93,12 +94,14 @@ func (r *fileReader) HasMixedFloats(name string) bool {
 	return r.tables[name] != nil && r.tables[name].hasMixedFloats
 }
 
-// thresherReplaceDirectory reads a directory where no table has its name.
+// thresherReplaceDirectory reads a directory, an object or a format that DuckDB lacks, where no table has its name.
 //
 //export thresherReplaceDirectory
 func thresherReplaceDirectory(info C.handle, name *C.char, reader C.uintptr_t) {
 	path := storage.JoinPattern(cgo.Handle(reader).Value().(*fileReader).Directory, C.GoString(name))
-	if status, err := os.Stat(path); (err != nil || !status.IsDir()) && !storage.IsObject(path) {
+	status, err := os.Stat(path)
+	isOwnFormat := slices.Contains([]string{".arrow", ".arrows", ".feather", ".txt"}, strings.ToLower(filepath.Ext(path)))
+	if (err != nil || !status.IsDir() && !isOwnFormat) && !storage.IsObject(path) {
 		return
 	}
 	argument := C.duckdb_create_varchar(name)

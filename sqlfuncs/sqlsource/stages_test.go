@@ -17,12 +17,16 @@ import (
 type rowCase struct{ path, options, column, expected, message string }
 
 func checkRowCases(t *testing.T, cases []rowCase) {
-	engine := NewEngine(t.Context(), Options{})
-	defer engine.Close()
+	enginesByZone := map[string]*Engine{}
 	for _, c := range cases {
 		var request query.Request
 		testkit.RequireNoError(t, json.Unmarshal([]byte(`{"threads": 1, `+c.options+"}"), &request))
-		rows, err := readColumns(t, engine, c.path, request, c.column)
+		zone := request.Get(query.TimeZoneOption)
+		if enginesByZone[zone] == nil {
+			enginesByZone[zone] = NewEngine(t.Context(), Options{Request: request})
+			defer enginesByZone[zone].Close()
+		}
+		rows, err := readColumns(t, enginesByZone[zone], c.path, request, c.column)
 		isExpected := err == nil && c.message == "" && strings.Join(rows, ",") == c.expected
 		if !isExpected && (c.message == "" || !strings.Contains(fmt.Sprint(err), c.message)) {
 			t.Errorf("%s with %s: %.200v %v", c.path, c.options, rows, err)
@@ -37,6 +41,8 @@ func TestExpressionsOnText(t *testing.T) {
 	testkit.WriteFile(t, ".", "in.jsonl",
 		`{"id":1,"tags":["a"],"user":{"age":30},"n":"10"}`+"\n"+`{"id":2,"tags":["b","c"],"user":{"age":41.5},"n":"9"}`)
 	testkit.WriteFile(t, ".", "ids.csv", "id\n2\n")
+	testkit.WriteFile(t, ".", "other.csv", "id,share,large\n1,70%,9007199254740992\n2,20%,9007199254740993\n")
+	testkit.WriteFile(t, ".", "hash.csv", "#n,id\n2,1\n3,2\n")
 	var cases []rowCase
 	add := func(path, condition, expected, message string) {
 		cases = append(cases, rowCase{path: path, options: fmt.Sprintf(`"filter": %q`, condition),
@@ -59,6 +65,12 @@ func TestExpressionsOnText(t *testing.T) {
 	add("in.jsonl", "list_contains(tags, 'c')", "2", "")
 	add("in.jsonl", "user.age * 2 = 83", "2", "")
 	add("in.jsonl", "n > '5'", "2", "")
+	add("in.csv", "(version)::VARCHAR = '1.10'", "1", "")
+	add("in.csv", "'x' || id * 2 = 'x4' OR 1 + id || 'x' = '2x'", "1,2", "")
+	add("in.csv", "date_trunc('week', none) IS NULL", "1,2", "")
+	add("other.csv", "TRY_CAST(share AS DOUBLE) > 0.5", "1", "")
+	add("other.csv", "large > 9007199254740992.0", "2", "")
+	add("hash.csv", `"#n" = 2`, "1", "")
 	add("in.csv", "code::INT > 1", "", `line 3, column "code": Conversion Error`)
 	add("in.csv", "code * 2 > 1", "", `line 3, column "code": cannot parse "x" as a number`)
 	add("in.csv", "abs(amont) > 1", "", `did you mean "amount"`)
@@ -88,6 +100,10 @@ func TestDerivedColumns(t *testing.T) {
 			column: "z", expected: "2,1"},
 		{path: "in.json", options: `"derive": ["a = score / max(score) OVER ()", "z = sum(a) OVER (ROWS 1 PRECEDING)"]`,
 			column: "z", expected: "0.5,0.75,1.25"},
+		{path: "in.csv", options: `"derive": "z = score - avg(score) OVER (PARTITION BY g)"`, column: "z", expected: "-0.25,0,0.25"},
+		{path: "in.csv", options: `"derive": "z = count(*) OVER (PARTITION BY g)"`, column: "z", expected: "2,1,2"},
+		{path: "in.csv", options: `"derive": ["a = now()", "z = a = current_timestamp AND a::DATE = current_date"]`,
+			column: "z", expected: "true,true,true"},
 		{path: "in.csv", options: `"derive": "z = unnest([1, 2])"`, column: "g", message: "cannot use unnest"},
 		{path: "in.csv", options: `"derive": "z = unnest([1, 2]) + rank() OVER ()"`, column: "g", message: "one value for each row"},
 		{path: "in.csv", options: `"derive": "z = max(score)"`, column: "g", message: "OVER ()"},
@@ -106,12 +122,36 @@ func TestTypesWidenAfterTheSample(t *testing.T) {
 	checkRowCases(t, []rowCase{
 		{path: "in.csv", options: `"derive": "z = amount * 2", "filter": "z > 2"`, column: "z", expected: "5"},
 		{path: "in.csv", options: `"filter": "day > DATE '2027-01-03'"`, column: "id", expected: "1"},
+		{path: "in.csv", options: `"filter": "amount // 2 = 0"`, column: "id", expected: ""},
+		{path: "in.csv", options: `"filter": "concat(day, '') NOT LIKE '%00:00:00'"`, column: "id", expected: "1"},
 		{path: "in.csv", options: `"filter": "sparse IS NOT NULL"`, column: "id", expected: "1"},
 		{path: "in.csv", options: `"filter": "region IS NULL OR length(region) <> 2"`, column: "id", expected: ""},
 		{path: "in.csv", options: `"filter": "code = 'x'"`, column: "id", expected: "1"},
 		{path: "in.csv", options: `"filter": "code <> amount"`, column: "id", message: `line 30002, column "code": cannot parse "x"`},
 		{path: "in.csv", options: `"derive": "z = max(amount) OVER ()", "filter": "id = 1"`, column: "z", expected: "2.5"},
 		{path: "ids.csv", options: `"labels": "labels.csv", "on": "id", "derive": "z = cost * 2"`, column: "z", expected: "5"},
+	})
+}
+
+func TestFilesOfDifferentTypes(t *testing.T) {
+	t.Chdir(t.TempDir())
+	testkit.WriteFile(t, "mixed", "a.csv", "k,code,cost\n1,9,2.5\n2,10,3\n")
+	testkit.WriteFile(t, "renamed", "a.csv", "p\n1\n")
+	testkit.WriteFile(t, "renamed", "b.csv", "q\n2.5\n")
+	testkit.WriteFile(t, ".", "keys.csv", "k,at\n1,2027-01-04 23:00:00Z\n3,2027-01-06 00:00:00Z\n")
+	testkit.RequireNoError(t, openTestSession(t, Options{}).Run(t.Context(), `
+		COPY (SELECT 3 AS k, '10' AS code, 4 AS cost) TO 'mixed/b.parquet';
+		COPY (SELECT 1 AS p, TIMESTAMP '2027-01-05' AS at, '{"a": 1}'::JSON AS meta) TO 'typed1.parquet';
+		COPY (SELECT 3.5::DOUBLE AS p, TIMESTAMPTZ '2027-01-06 00:00:00Z' AS at, '{"a": 2}'::JSON AS meta) TO 'typed2.parquet'`, nil))
+	const paris = `"time_zone": "Europe/Paris", `
+	checkRowCases(t, []rowCase{
+		{path: "typed*", options: `"derive": "z = p::VARCHAR"`, column: "z", expected: "1.0,3.5"},
+		{path: "typed*", options: `"derive": "z = meta->>'a'"`, column: "z", expected: "1,2"},
+		{path: "typed*", options: paris + `"derive": "z = epoch(\"at\") % 86400 / 3600"`, column: "z", expected: "23,0"},
+		{path: "keys.csv", options: paris + `"labels": "typed*", "on": "at"`, column: "p", expected: "1,3.5"},
+		{path: "mixed", options: `"filter": "code > '5'"`, column: "k", expected: "1"},
+		{path: "keys.csv", options: `"labels": "mixed", "on": "k"`, column: "cost", expected: "2.5,4"},
+		{path: "renamed", options: `"derive": "z = max(coalesce(p, q)) OVER ()"`, column: "z", expected: "2.5,2.5"},
 	})
 }
 
@@ -140,6 +180,9 @@ func TestJoinKeys(t *testing.T) {
 	add("17.50", "17.5::FLOAT", "")
 	add("=08", "8", "")
 	add("=1e+05", "=100000.0", "")
+	add("=+2", "2", "")
+	add("=1e5", `="100,000.0"`, "")
+	add("TIME '10:00:00'", "=10:00:00", "")
 	add("=-3.0", "'-3'", "")
 	add("18446744073709551615::UBIGINT", "=18446744073709551615", "")
 	add("true", "=True", "")
@@ -150,7 +193,7 @@ func TestJoinKeys(t *testing.T) {
 	add("=15.01.2027", "=2027-01-15 00:00", "")
 	add("TIMESTAMP_NS '2027-01-05 00:00:00.000000001'", "TIMESTAMP '2027-01-05'", "no row of")
 	add("9007199254740993", "9007199254740992", "no row of")
-	add("=0e12", "=0e34", "no row of")
+	add("'0e12'", "'0e34'", "no row of")
 	add("=08", "=8", "only in how the number is written")
 	add("'1.10'", "=1.1", "only in how the number is written")
 	add("9007199254740992::DOUBLE", "9007199254740992", "may have lost digits")
@@ -164,6 +207,13 @@ func TestLabelTables(t *testing.T) {
 	testkit.WriteFile(t, ".", "in.csv", "id,shop\n007,a\n7,a\n7,b\nNA,a\n")
 	testkit.WriteFile(t, "labels/batch=1", "a.csv", "key,shop,outcome,seen\n007,a,x,01/02/2027\n7,a,y,13/01/2027\nNA,a,z,13/01/2027\n")
 	testkit.WriteFile(t, "labels/batch=2", "a.csv", "key,shop,outcome,seen\n7,a,y,13/01/2027\n007,a,w,31/01/2027\n")
+	testkit.RequireNoError(t, openTestSession(t, Options{}).Run(t.Context(), `COPY (FROM (VALUES
+		('a', 'old', '9', '2027-01-05T12:00:00+09:00', 9007199254740992::UBIGINT), ('a', 'new', '10', '2027-01-05T04:00:00Z', 9007199254740993)
+		) v(shop, outcome, version, seen, sequence)) TO 'versions.parquet'`, nil))
+	for _, name := range []string{"version", "seen", "sequence"} {
+		options := fmt.Sprintf(`"labels": "versions.parquet", "on": "shop", "latest_by": %q`, name)
+		checkRowCases(t, []rowCase{{path: "in.csv", options: options, column: "outcome", expected: "new,new,NULL,new"}})
+	}
 	const join = `"labels": "labels", "on": ["id=key", "shop"]`
 	checkRowCases(t, []rowCase{
 		{path: "in.csv", options: join, column: "id", expected: "007,7,7,NA"},

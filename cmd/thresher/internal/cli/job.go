@@ -73,6 +73,35 @@ type job struct {
 
 // run counts the files, and passes the finished counter to write.
 func (j job) run(write func(context.Context, *aggregate.Counter) error) error {
+	if _, err := j.request.NewPlan(j.kind); err != nil {
+		return err
+	}
+	return runInterruptible(func(ctx context.Context) (err error) {
+		engine := sqlsource.NewEngine(ctx, sqlsource.Options{Outputs: listOutputPaths(j.outputPath), Request: j.request})
+		defer engine.Close()
+		input, err := j.openFiles(j.names, j.request, engine)
+		if err != nil {
+			return err
+		}
+		var reference *arrowio.Files
+		if j.referenceNames != nil {
+			request := j.request.Without(append(query.ListJoinOptions(), query.TableVersionOption.Option)...)
+			if reference, err = j.openFiles(j.referenceNames, request, engine); err != nil {
+				return fmt.Errorf("the reference: %w", err)
+			}
+		}
+		return scan.RunWithRetry(func() error {
+			return j.count(ctx, input, reference, func(counter *aggregate.Counter) error {
+				if err := engine.Close(); err != nil {
+					return err
+				}
+				return write(ctx, counter)
+			})
+		})
+	})
+}
+
+func (j job) count(ctx context.Context, input, reference *arrowio.Files, write func(*aggregate.Counter) error) error {
 	budget, spillFile, err := query.SetProcessLimits(j.request.Get(query.MemoryLimitOption), j.request.Get(query.ThreadsOption))
 	if err != nil {
 		return err
@@ -82,60 +111,56 @@ func (j job) run(write func(context.Context, *aggregate.Counter) error) error {
 	if err != nil {
 		return err
 	}
-	return runInterruptible(func(ctx context.Context) error {
-		if err := j.scanFiles(ctx, j.names, j.request, counter.GetScanSpec(), counter.NewSink); err != nil {
-			return err
+	if err := scanFiles(ctx, input, counter.GetScanSpec(), counter.NewSink); err != nil {
+		return err
+	}
+	if reference != nil {
+		if err := scanFiles(ctx, reference, counter.GetScanSpec(), counter.NewReferenceSink); err != nil {
+			return fmt.Errorf("the reference: %w", err)
 		}
-		if j.referenceNames != nil {
-			request := j.request.Without(append(query.ListJoinOptions(), query.TableVersionOption.Option)...)
-			if err := j.scanFiles(ctx, j.referenceNames, request, counter.GetScanSpec(), counter.NewReferenceSink); err != nil {
-				return fmt.Errorf("the reference: %w", err)
-			}
-		}
-		err := counter.Finish()
-		if err == nil {
-			err = counter.CheckRows()
-		}
-		if errors.Is(err, query.ErrNoRows) && j.request.Has(query.FilterOption) {
-			err = fmt.Errorf("no row satisfies the filter %q", j.request.Get(query.FilterOption))
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", suggest.Truncate(strings.Join(j.names, ", ")), err)
-		}
-		if skipped := counter.GetSkippedCount(); skipped > 0 {
-			printDiagnostic("rows skipped for a missing score, label or weight: " + humanize.Comma(skipped))
-		}
-		if spellings := counter.DescribeMergedSpellings(); spellings != "" {
-			printDiagnostic("labels that differ only in letter case were merged: " + spellings + ". Add --case-sensitive to keep them apart")
-		}
-		return write(ctx, counter)
-	})
+	}
+	err = counter.Finish()
+	if err == nil {
+		err = counter.CheckRows()
+	}
+	if errors.Is(err, query.ErrNoRows) && j.request.Has(query.FilterOption) {
+		err = fmt.Errorf("no row satisfies the filter %q", j.request.Get(query.FilterOption))
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", suggest.Truncate(strings.Join(j.names, ", ")), err)
+	}
+	if skipped := counter.GetSkippedCount(); skipped > 0 {
+		printDiagnostic("rows skipped for a missing score, label or weight: " + humanize.Comma(skipped))
+	}
+	if spellings := counter.DescribeMergedSpellings(); spellings != "" {
+		printDiagnostic("labels that differ only in letter case were merged: " + spellings + ". Add --case-sensitive to keep them apart")
+	}
+	return write(counter)
 }
 
-func (j job) scanFiles(ctx context.Context, names []string, request query.Request, spec scan.Spec, newSink func() scan.Sink) error {
+func (j job) openFiles(names []string, request query.Request, engine *sqlsource.Engine) (*arrowio.Files, error) {
 	files, err := arrowio.FindVersion(request, names...)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if j.kind == query.Drift && request.AddsColumns() && files.HasSavedCounts() { // the options are for the other side
 		request = request.Without(append(query.ListJoinOptions(), query.DeriveOption.Option)...)
 	}
+	files.Threads = request.Get(query.ThreadsOption)
+	err = files.Configure(arrowio.Settings{Request: request}, engine)
+	for _, path := range listOutputPaths(j.outputPath) {
+		err = cmp.Or(err, files.CheckOutput(path))
+	}
+	return files, err
+}
+
+func scanFiles(ctx context.Context, files *arrowio.Files, spec scan.Spec, newSink func() scan.Sink) error {
 	progress := newProgress()
 	defer progress.Stop()
-	files.Threads = request.Get(query.ThreadsOption)
 	files.Progress = progress.Update
 	files.Report = func(message string) {
 		progress.Stop()
 		printDiagnostic(message)
 	}
-	outputs := listOutputPaths(j.outputPath)
-	engine := sqlsource.NewEngine(ctx, sqlsource.Options{Outputs: outputs, Request: request})
-	err = files.Configure(arrowio.Settings{Request: request}, engine)
-	for _, path := range outputs {
-		err = cmp.Or(err, files.CheckOutput(path))
-	}
-	if err == nil {
-		err = files.Scan(ctx, spec, newSink)
-	}
-	return cmp.Or(engine.Close(), err)
+	return files.Scan(ctx, spec, newSink)
 }

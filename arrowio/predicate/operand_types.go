@@ -1,0 +1,80 @@
+package predicate
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/thresher-sql/thresher/arrowio/scan"
+)
+
+// operandTypes gives each operand of an expression one type in all files, since x // 2 and x::VARCHAR
+// depend on it. The type is that of the first rows, until later ones need a wider one.
+type operandTypes struct {
+	mu    sync.Mutex
+	types map[string]arrow.DataType
+}
+
+// WidenedTypeError means that earlier rows were evaluated with a type that was too narrow. Binding the
+// expression again uses the wider one.
+type WidenedTypeError struct {
+	name         string
+	narrow, wide arrow.DataType
+}
+
+func (e *WidenedTypeError) Error() string {
+	return fmt.Sprintf("column %q has type %s in the first rows, but later ones need %s: save the input as a file, or with one type",
+		e.name, e.narrow, e.wide)
+}
+
+func (t *operandTypes) getType(name string, own arrow.DataType) arrow.DataType {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	known := t.types[name]
+	if known == nil {
+		return own
+	} else if wide := scan.WidenType(known, own); wide.ID() != arrow.STRING { // text is not a wider number
+		return wide
+	}
+	return own
+}
+
+// recordType takes a result of getType.
+func (t *operandTypes) recordType(name string, path scan.Path, dataType arrow.DataType) error {
+	if dataType.ID() == arrow.NULL || dataType.ID() == arrow.STRING {
+		return nil
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.types == nil {
+		t.types = map[string]arrow.DataType{}
+	}
+	known := t.types[name]
+	if known == nil {
+		t.types[name] = dataType
+	} else if wide := scan.WidenType(known, dataType); wide.ID() != arrow.STRING && !arrow.TypeEqual(wide, known) {
+		t.types[name] = wide
+		return &WidenedTypeError{name: path.Name, narrow: known, wide: wide}
+	}
+	return nil
+}
+
+// offerReading returns a reading as the engine's input, in the operand's type.
+func (s *source) offerReading(name string, r reading) (offered Input, operandType arrow.DataType) {
+	operandType = s.operandTypes.getType(name, r.dataType)
+	offered = Input{Name: name, Type: operandType}
+	array, isArray := r.path.Leaf.Type.(*arrow.FixedSizeListType)
+	switch {
+	case r.isTruncated:
+		offered.Type = r.dataType
+	case scan.IsUntyped(r.path.Leaf) && !r.path.IsCell():
+		offered.Cast = "::JSON::" + formatJSONType(r.path.Leaf)
+	case scan.IsLocalTimeFor(r.dataType, operandType):
+		offered.Type = r.dataType
+		offered.Cast = "::TIMESTAMPTZ"
+	case isArray && arrow.IsFloating(array.Elem().ID()): // the functions of embeddings need arrays
+		offered.Cast = fmt.Sprintf("::FLOAT%d[%d]", max(4, scan.GetBitWidth(array.Elem())/8), array.Len())
+	}
+	return offered, operandType
+}

@@ -83,6 +83,10 @@ func (t *Taker) takeValidity(from arrow.Array, rows []int32) Validity {
 // GatherBytes copies the given rows of a fixed-width array. A negative row gets the first value.
 func GatherBytes(out []byte, from arrow.Array, rows []int32) {
 	switch width := GetBitWidth(GetStorageType(from.DataType())) / 8; width {
+	case 1:
+		gatherWords(out, GetValues[uint8](from), rows)
+	case 2:
+		gatherWords(kernel.ViewAs[uint16](out), GetValues[uint16](from), rows)
 	case 4:
 		gatherWords(kernel.ViewAs[uint32](out), GetValues[uint32](from), rows)
 	case 8:
@@ -95,7 +99,7 @@ func GatherBytes(out []byte, from arrow.Array, rows []int32) {
 	}
 }
 
-func gatherWords[T uint32 | uint64](out, values []T, rows []int32) {
+func gatherWords[T uint8 | uint16 | uint32 | uint64](out, values []T, rows []int32) {
 	out = out[:len(rows)]
 	for position, row := range rows {
 		out[position] = values[row&^(row>>31)] // a branch would be mispredicted after a join

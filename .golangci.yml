@@ -18,16 +18,7 @@ linters:
       rules:
         internal:
           list-mode: lax
-          files: ["**/internal/{atomicfile,cell,kernel,parallel,spill,suggest,textmap,version}/**", "!$test"]
-          allow:
-            - github.com/thresher-sql/thresher/internal/
-          deny:
-            - { pkg: github.com/thresher-sql/thresher, desc: imports point down }
-            - { pkg: github.com/apache/arrow-go, desc: this package takes plain slices }
-            - { pkg: github.com/duckdb, desc: the plugin and the extension link no DuckDB }
-        runstore:
-          list-mode: lax
-          files: ["**/eval/internal/**", "!$test"]
+          files: ["**/internal/{atomicfile,cell,core,fileformat,kernel,parallel,spill,sqltext,suggest,textmap,version}/**", "!$test"]
           allow:
             - github.com/thresher-sql/thresher/internal/
           deny:
@@ -36,19 +27,8 @@ linters:
             - { pkg: github.com/duckdb, desc: the plugin and the extension link no DuckDB }
         eval:
           list-mode: lax
-          files: ["**/eval/*.go", "!$test"]
+          files: ["**/eval/**", "!$test"]
           allow:
-            - github.com/thresher-sql/thresher/eval/internal/
-            - github.com/thresher-sql/thresher/internal/
-          deny:
-            - { pkg: github.com/thresher-sql/thresher, desc: imports point down }
-            - { pkg: github.com/apache/arrow-go, desc: this package takes plain slices }
-            - { pkg: github.com/duckdb, desc: the plugin and the extension link no DuckDB }
-        query:
-          list-mode: lax
-          files: ["**/eval/query/*.go", "!$test"]
-          allow:
-            - github.com/thresher-sql/thresher/eval$
             - github.com/thresher-sql/thresher/internal/
           deny:
             - { pkg: github.com/thresher-sql/thresher, desc: imports point down }

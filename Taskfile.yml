@@ -23,7 +23,7 @@ tasks:
   test-race:
     desc: Run the concurrent packages' tests with the race detector
     cmds:
-      - go test -count=1 -race ./eval/... ./arrowio/... ./internal/parallel/... ./plugin/... ./sqlfuncs/embedded/... ./sqlfuncs/sqlsource/...
+      - go test -count=1 -race ./internal/core/... ./eval/... ./arrowio/... ./internal/parallel/... ./plugin/... ./sqlfuncs/embedded/... ./sqlfuncs/sqlsource/...
 
   wheel:
     desc: Build the Python package for this platform into dist/
@@ -74,7 +74,7 @@ tasks:
     desc: Regenerate the assembly, the protocol code (needs protoc and its Go plugins) and the reference pages
     cmds:
       - go generate ./...
-      - THRESHER_UPDATE_DOCS=1 go test ./eval/... ./pipelines/python
+      - THRESHER_UPDATE_DOCS=1 go test ./internal/core ./eval/... ./pipelines/python
 
   dist:
     desc: Build an archive of the programs and the extension, with checksums, into dist/

@@ -9,9 +9,7 @@ package arrowio
 import (
 	"bufio"
 	"errors"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -22,6 +20,7 @@ import (
 	"github.com/thresher-sql/thresher/arrowio/tableformat"
 	"github.com/thresher-sql/thresher/eval/query"
 	"github.com/thresher-sql/thresher/internal/cell"
+	"github.com/thresher-sql/thresher/internal/fileformat"
 )
 
 // Files is a [scan.Source] of files in any of the formats, matched by column name.
@@ -63,7 +62,7 @@ func FindVersion(request query.Request, names ...string) (*Files, error) {
 func isObject(file storage.File) bool { return storage.IsObject(file.Path) }
 
 func (f *Files) isParquet(file storage.File) bool {
-	return f.dataFiles[file.Path] != nil || strings.EqualFold(filepath.Ext(file.Path), ".parquet")
+	return f.dataFiles[file.Path] != nil || fileformat.Detect(file.Path) == fileformat.Parquet
 }
 
 // ArePlainPaths reports whether the files are local and outside tables, so that their paths alone describe the rows.
@@ -88,7 +87,8 @@ func (f *Files) IsColumnar() bool {
 		}
 		defer handle.Close()
 		head, _ := bufio.NewReaderSize(handle, headSize).Peek(headSize)
-		return detectFormat(head).extensions == nil
+		detected := detectFormat(head)
+		return detected.openFile == nil && detected.openStream == nil
 	})
 }
 

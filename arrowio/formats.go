@@ -22,13 +22,12 @@ import (
 	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/arrowio/storage"
 	"github.com/thresher-sql/thresher/arrowio/textread"
+	"github.com/thresher-sql/thresher/internal/fileformat"
 )
 
 // format is an entry in the table of input formats. It has one of the functions, or a refusal.
 type format struct {
-	magic string
-	// extensions are those that no other format may have.
-	extensions []string
+	magic      string
 	openFile   func(io.ReaderAt, int64) (scan.Reader, error)
 	openStream func(io.Reader) (scan.Reader, error)
 	// decode unwraps a compression or a text encoding.
@@ -38,9 +37,9 @@ type format struct {
 
 // formats are recognized by their first bytes. Anything else is text.
 var formats = []format{
-	{magic: parquetread.Magic, extensions: []string{".parquet"}, openFile: parquetread.Open},
-	{magic: ipcread.FileMagic, extensions: []string{".arrow", ".feather"}, openFile: ipcread.OpenFile},
-	{magic: ipcread.StreamMagic, extensions: []string{".arrows"}, openStream: ipcread.OpenStream},
+	{magic: parquetread.Magic, openFile: parquetread.Open},
+	{magic: ipcread.FileMagic, openFile: ipcread.OpenFile},
+	{magic: ipcread.StreamMagic, openStream: ipcread.OpenStream},
 	{magic: "\x1f\x8b", decode: func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) }},
 	{magic: "\x28\xb5\x2f\xfd", decode: decodeZstandard},
 	{magic: "\xef\xbb\xbf", decode: decodeUnicode},
@@ -171,13 +170,8 @@ func (f *openedFile) openReader(file storage.File, options textread.Options, don
 	return nil, fmt.Errorf("it has more than %d layers of compression: decompress it first", maxWrapperCount-1)
 }
 
-func hasTypedExtension(path string) bool {
-	extension := strings.ToLower(filepath.Ext(path))
-	return slices.ContainsFunc(formats, func(f format) bool { return slices.Contains(f.extensions, extension) })
-}
-
 func openText(source io.Reader, size int64, path string, options textread.Options) (scan.Reader, error) {
-	if hasTypedExtension(path) {
+	if fileformat.Detect(path).IsColumnar() {
 		return nil, scan.NewCorruptFileError(fmt.Errorf("it does not start as a %s file does", strings.ToLower(filepath.Ext(path))))
 	}
 	return textread.Open(source, size, options)

@@ -13,6 +13,7 @@ import (
 	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/eval/query"
 	"github.com/thresher-sql/thresher/internal/spill"
+	"github.com/thresher-sql/thresher/internal/sqltext"
 )
 
 // labelSource is the labels file of a scan.
@@ -66,7 +67,7 @@ func (s *scanner) isLabelOption(index int) bool {
 // preferLabels returns a scope in which the labels' columns hide the input's, but no derived one.
 func (p *planner) preferLabels(visible *scope) *scope {
 	for index, field := range p.labels.fields {
-		isDerived := slices.ContainsFunc(p.definitions, func(d *predicate.Definition) bool { return scan.IsSameName(d.Name, field.Name) })
+		isDerived := slices.ContainsFunc(p.definitions, func(d *predicate.Definition) bool { return sqltext.IsSameName(d.Name, field.Name) })
 		if !isDerived && visible.columns[visible.findColumn(field.Name)].source != joinedSource {
 			visible = visible.withColumn(field.Name, &column{source: joinedSource, field: field, index: index})
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/arrowio/storage"
 	"github.com/thresher-sql/thresher/internal/cell"
+	"github.com/thresher-sql/thresher/internal/sqltext"
 	"github.com/thresher-sql/thresher/internal/suggest"
 )
 
@@ -90,7 +91,7 @@ func (f *Files) ProfilePartition(name string) (profile *scan.TextProfile) {
 		}
 		previous = filepath.Dir(file.Path)
 		for _, partition := range f.listPartitions(file) {
-			if !scan.IsSameName(partition.Name, name) {
+			if !sqltext.IsSameName(partition.Name, name) {
 				continue
 			} else if profile == nil {
 				profile = &scan.TextProfile{Notation: f.getPartitionNotation()}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/thresher-sql/thresher/arrowio/predicate"
 	"github.com/thresher-sql/thresher/arrowio/scan"
+	"github.com/thresher-sql/thresher/internal/sqltext"
 )
 
 // schemaPlan says how to read the files that have the same columns and partition names.
@@ -108,7 +109,7 @@ type planner struct {
 func listStoredFields(fileSchema *arrow.Schema, partitionNames []string) []arrow.Field {
 	fields := fileSchema.Fields()
 	for _, name := range partitionNames {
-		if !slices.ContainsFunc(fields, func(field arrow.Field) bool { return scan.IsSameName(field.Name, name) }) {
+		if !slices.ContainsFunc(fields, func(field arrow.Field) bool { return sqltext.IsSameName(field.Name, name) }) {
 			fields = append(fields, scan.NewUntypedField(name))
 		}
 	}
@@ -179,7 +180,7 @@ func (p *planner) addPath(c *column, path scan.Path) int {
 	plan := p.plan
 	planned := plannedPath{Path: path, column: c, partition: -1}
 	if c.source <= partitionSource && len(path.Steps) == 0 {
-		planned.partition = slices.IndexFunc(plan.partitionNames, func(name string) bool { return scan.IsSameName(name, c.field.Name) })
+		planned.partition = slices.IndexFunc(plan.partitionNames, func(name string) bool { return sqltext.IsSameName(name, c.field.Name) })
 	}
 	switch c.source {
 	case fileSource:

@@ -8,6 +8,7 @@ import (
 	"github.com/thresher-sql/thresher/arrowio/join"
 	"github.com/thresher-sql/thresher/arrowio/predicate"
 	"github.com/thresher-sql/thresher/arrowio/scan"
+	"github.com/thresher-sql/thresher/internal/sqltext"
 )
 
 // columnSource is the stage that produces a column.
@@ -51,7 +52,7 @@ type scope struct {
 func (s *scope) findColumn(name string) int {
 	index := slices.IndexFunc(s.fields, func(field arrow.Field) bool { return field.Name == name })
 	if index < 0 {
-		return slices.IndexFunc(s.fields, func(field arrow.Field) bool { return scan.IsSameName(field.Name, name) })
+		return slices.IndexFunc(s.fields, func(field arrow.Field) bool { return sqltext.IsSameName(field.Name, name) })
 	}
 	return index
 }

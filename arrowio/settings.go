@@ -2,7 +2,6 @@ package arrowio
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/thresher-sql/thresher/arrowio/textread"
 	"github.com/thresher-sql/thresher/eval/query"
 	"github.com/thresher-sql/thresher/internal/cell"
+	"github.com/thresher-sql/thresher/internal/suggest"
 )
 
 // Settings determine which rows and values files have.
@@ -75,11 +75,13 @@ func getFirstByte(text string) byte { return (text + "\x00")[0] }
 
 func (f *Files) configureLabels(environment *predicate.Environment) (err error) {
 	request := f.settings.Request
+	labelsExample := suggest.NewOption("labels", "labels.csv")
+	onExample := suggest.NewOption("on", "id")
 	switch hasLabels := request.Has(query.LabelsOption); {
 	case hasLabels != (len(request.Get(query.OnOption)) > 0):
-		return errors.New("labels and on need each other: write --labels labels.csv --on id")
+		return suggest.Errorf("labels and on need each other: write %s %s", labelsExample, onExample)
 	case !hasLabels && (request.Has(query.LatestByOption) || request.Has(query.LabelsFilterOption)):
-		return errors.New("latest_by and labels_filter apply to a labels file: add --labels labels.csv --on id")
+		return suggest.Errorf("latest_by and labels_filter apply to a labels file: add %s %s", labelsExample, onExample)
 	case !hasLabels:
 		return nil
 	}

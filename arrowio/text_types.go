@@ -14,6 +14,7 @@ import (
 	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/arrowio/storage"
 	"github.com/thresher-sql/thresher/internal/cell"
+	"github.com/thresher-sql/thresher/internal/fileformat"
 )
 
 // textTypes gives each untyped column one type in all files of an input. The type comes from a sample,
@@ -104,7 +105,7 @@ func (in *input) sampleColumn(path scan.Path, reader scan.Reader) *scan.TextProf
 
 // isDeclaredText reports whether a file in a typed format has strings for a path.
 func (in *input) isDeclaredText(path scan.Path) bool {
-	typedFiles := slices.DeleteFunc(slices.Clone(in.Listing.Files), func(file storage.File) bool { return !hasTypedExtension(file.Path) })
+	typedFiles := slices.DeleteFunc(slices.Clone(in.Listing.Files), func(file storage.File) bool { return !fileformat.Detect(file.Path).IsColumnar() })
 	if len(typedFiles) == 0 {
 		return false
 	}

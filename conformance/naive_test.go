@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/kernel"
 )
 
@@ -107,7 +107,7 @@ func (rows weightedRows) computeSweep(r request) (points []map[string]float64) {
 		thresholds = append(thresholds, math.Inf(-1))
 	}
 	if r.has("thresholds") {
-		thresholds, _ = eval.ParseThresholds(r.options["thresholds"])
+		thresholds, _ = core.ParseThresholds(r.options["thresholds"])
 	}
 	for _, threshold := range slices.Compact(slices.Sorted(slices.Values(thresholds))) {
 		point := rows.computePoint(r, threshold)

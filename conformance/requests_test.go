@@ -15,8 +15,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/kernel"
 	"github.com/thresher-sql/thresher/internal/testkit"
 )
@@ -140,10 +140,10 @@ func (r request) hasCosts() bool {
 }
 
 var allMetrics = map[query.Kind]string{
-	query.Sweep: strings.Join(eval.ThresholdMetrics.ListNames(), ","),
+	query.Sweep: strings.Join(core.ThresholdMetrics.ListNames(), ","),
 	query.Best:  "recall,fpr,accuracy,f1,fbeta,cost,precision_low,flagged",
 	query.Summary: "recall_at_fpr(0.25),precision_at_k(9)," +
-		strings.Join(slices.DeleteFunc(slices.Clone(eval.SummaryMetrics), (*eval.Metric).NeedsArgument).ListNames(), ","),
+		strings.Join(slices.DeleteFunc(slices.Clone(core.SummaryMetrics), (*core.Metric).NeedsArgument).ListNames(), ","),
 }
 
 func generateRequest(random *rand.Rand, kind query.Kind) request {

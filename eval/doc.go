@@ -5,29 +5,6 @@
 // [Storage] bins counts on a [Grid] of fixed thresholds, in constant memory, or applies a [Budget]
 // that spills to disk. [Groups] holds one Counts for each group, and accepts rows from many goroutines.
 //
-// # Data flow
-//
-//	batch of Rows
-//	  │  Writer: partition by group id
-//	  ▼
-//	Counts ── with a Grid ──► bins[interval][label] ──────────────────────┐
-//	  │  encode: key = score bits << 1 | label                            │
-//	  ▼                                                                   │
-//	runstore.RunSet: append-only runs of keys                             │
-//	  │  many duplicates: compact into sorted runs with counts            │
-//	  │  over the Budget: spill sorted runs to a SpillFile                │
-//	  ▼                                                                   │
-//	Cursor: range-partition the runs at sampled bounds                    │
-//	  │  each worker: gather one range, sort it in the L2 cache           │
-//	  ▼                                                                   │
-//	Block: distinct scores with cumulative tp, fp, tn, fn ◄───────────────┘
-//	  │
-//	  ▼
-//	Reducer (Summary, Search, Calibration) or Curve ──► metric values
-//
-// A range needs only the class totals below and above it, so ranges can be processed by different
-// goroutines, read from disk, or computed on different machines.
-//
 // # Semantics
 //
 // A row is flagged as positive if its score is at or above the threshold; the rule [GT] makes that

@@ -2,10 +2,10 @@ package pipelines
 
 import (
 	"regexp"
-	"strings"
 
 	"github.com/thresher-sql/thresher/arrowio/storage"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/sqltext"
 	"github.com/thresher-sql/thresher/pipelines/report"
 )
 
@@ -17,7 +17,7 @@ func (p *Pipeline) describeSource(input Input) report.Source {
 	expand := func(sql string) string {
 		return sqlVariable.ReplaceAllStringFunc(sql, func(match string) string {
 			if value, isSet := p.Variables[match[1:]]; isSet && match[0] == '$' {
-				return "'" + strings.ReplaceAll(value, "'", "''") + "'"
+				return sqltext.QuoteLiteral(value)
 			}
 			return match
 		})

@@ -8,8 +8,8 @@ import (
 
 	"github.com/thresher-sql/thresher/arrowio"
 	"github.com/thresher-sql/thresher/arrowio/storage"
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // target is a file that a run writes.
@@ -72,7 +72,7 @@ func (t target) mayFeedLaterSteps() bool {
 		return true
 	}
 	names, _ := files.ListColumnNames()
-	isMissing := func(metric *eval.Metric) bool { return !slices.Contains(names, metric.Name) }
+	isMissing := func(metric *core.Metric) bool { return !slices.Contains(names, metric.Name) }
 	return t.kind.IsTable() && !slices.ContainsFunc(t.kind.RequiredMetrics, isMissing)
 }
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // callArguments are a table function's constant arguments. They pass through SQL as JSON.
@@ -23,7 +23,7 @@ type call struct {
 	plan    *query.Plan
 	columns []query.Column
 	// streamedMetrics are a streamed result's columns. Most are computed from the counts when DuckDB reads them.
-	streamedMetrics eval.Metrics
+	streamedMetrics core.Metrics
 	// hasWidenedScores is true if some of the DOUBLE scores may have been stored as FLOAT.
 	hasWidenedScores bool
 	scope            *scope

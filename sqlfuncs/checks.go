@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/thresher-sql/thresher/arrowio/storage"
+	"github.com/thresher-sql/thresher/internal/sqltext"
 	"github.com/thresher-sql/thresher/internal/suggest"
 )
 
@@ -24,7 +25,7 @@ func listTextChecks(pattern, typedSource string, groupColumns []string) []string
 		message := fmt.Sprintf("DuckDB's reader changes the groups of column %q, as it merges 1.1 with 1.10: %s", name, readerAdvice)
 		checks = append(checks, fmt.Sprintf(
 			"SELECT CASE WHEN count(DISTINCT trim(%s::VARCHAR)) <> (SELECT count(DISTINCT %[1]s) FROM %s) THEN error(%s) ELSE true END FROM %s",
-			QuoteIdentifier(name), typedSource, QuoteLiteral(message), texts))
+			sqltext.QuoteIdentifier(name), typedSource, sqltext.QuoteLiteral(message), texts))
 	}
 	return checks
 }
@@ -63,7 +64,7 @@ func checkFiles(files []string, pattern string) error {
 
 func checkHeader(names []string, _ string) error {
 	for index, name := range names {
-		isSame := func(other string) bool { return strings.EqualFold(strings.TrimSpace(other), strings.TrimSpace(name)) }
+		isSame := func(other string) bool { return sqltext.IsSameName(name, other) }
 		if name != "" && slices.ContainsFunc(names[:index], isSame) {
 			return fmt.Errorf("more than one column is named %q: rename one of them", name)
 		}

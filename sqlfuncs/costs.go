@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // costState is one cell's cost in a group. An aggregate cannot tell a constant from a column, so the cost is a
@@ -72,7 +72,7 @@ func (s *state) mergeCosts(source *state) (err error) {
 }
 
 // getCosts returns the constants, which are 0 for the costs that vary.
-func (s *state) getCosts() *eval.Costs {
+func (s *state) getCosts() *core.Costs {
 	var values [len(query.CostCells)]float64
 	for i, cost := range s.costs {
 		values[i] = cost.constant

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/kernel"
 )
 
@@ -69,7 +69,7 @@ func listHelpers() []*function {
 }
 
 // listArguments returns an aggregate's arguments. Those after the label are optional.
-func listArguments(metric *eval.Metric) []string {
+func listArguments(metric *core.Metric) []string {
 	if metric.Parameter != "" {
 		return []string{"score", "label", metric.Parameter, "weight"}
 	}
@@ -78,7 +78,7 @@ func listArguments(metric *eval.Metric) []string {
 
 const requiredArgumentCount = 2
 
-func countRequiredArguments(metric *eval.Metric) int {
+func countRequiredArguments(metric *core.Metric) int {
 	return requiredArgumentCount + kernel.ToInt(metric.NeedsArgument())
 }
 

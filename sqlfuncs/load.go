@@ -19,6 +19,7 @@ import (
 	"unsafe"
 
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/sqltext"
 )
 
 // GetEntryPoint returns the C function by which DuckDB loads the extension.
@@ -44,7 +45,7 @@ func load(database C.handle) error {
 	if err := cmp.Or(c.registerFunctions(functions), c.registerTable("__thresher_scope", bindScope)); err != nil {
 		return err
 	}
-	if c.run("SELECT error('') WHERE current_setting('custom_user_agent') = "+QuoteLiteral(ReaderUserAgent)) != nil {
+	if c.run("SELECT error('') WHERE current_setting('custom_user_agent') = "+sqltext.QuoteLiteral(ReaderUserAgent)) != nil {
 		return nil
 	}
 	return c.createCatalog(hasSafeAggregates)

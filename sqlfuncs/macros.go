@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/kernel"
+	"github.com/thresher-sql/thresher/internal/sqltext"
 )
 
 // tableMacro is one of a result kind's table functions.
@@ -79,7 +80,7 @@ const listSeparator = "\x1f"
 // joinList returns the SQL that joins a list parameter, for which one string stands for a list of one.
 func joinList(option *query.Option) string {
 	const format = "array_to_string(CASE WHEN typeof(%s) = 'VARCHAR' THEN [%[1]s::VARCHAR] ELSE %[1]s::VARCHAR[] END, %s)"
-	return fmt.Sprintf(format, QuoteIdentifier(option.Name), QuoteLiteral(listSeparator))
+	return fmt.Sprintf(format, sqltext.QuoteIdentifier(option.Name), sqltext.QuoteLiteral(listSeparator))
 }
 
 // define names the user's rows and thresholds, which may be subqueries, and passes the other options
@@ -94,10 +95,10 @@ func (m tableMacro) define(helper string) string {
 		parameters += " := NULL::BLOB"
 	}
 	parameters += ", weight := true"
-	constants := []string{QuoteLiteral(m.Name)}
+	constants := []string{sqltext.QuoteLiteral(m.Name)}
 	thresholds := "NULL"
 	for _, option := range m.listOptions() {
-		name := QuoteIdentifier(option.Name)
+		name := sqltext.QuoteIdentifier(option.Name)
 		if isCostOption(option) {
 			parameters += ", " + name + " := true"
 			columns += name + " AS __thresher_" + option.Name + ", "
@@ -108,14 +109,14 @@ func (m tableMacro) define(helper string) string {
 		case option == query.ThresholdsOption.Option:
 			thresholds = name
 		case option.IsList():
-			constants = append(constants, QuoteLiteral(option.Name), joinList(option))
+			constants = append(constants, sqltext.QuoteLiteral(option.Name), joinList(option))
 		default:
-			constants = append(constants, QuoteLiteral(option.Name), name+"::VARCHAR")
+			constants = append(constants, sqltext.QuoteLiteral(option.Name), name+"::VARCHAR")
 		}
 	}
 	groupColumns := joinList(query.ByOption.Option)
 	if query.FoldByOption.AppliesTo(m.kind.Kind) {
-		groupColumns = fmt.Sprintf("concat_ws(%s, %s, fold_by::VARCHAR)", QuoteLiteral(listSeparator), groupColumns)
+		groupColumns = fmt.Sprintf("concat_ws(%s, %s, fold_by::VARCHAR)", sqltext.QuoteLiteral(listSeparator), groupColumns)
 	}
 	selectRows := func(table, label string) string {
 		return fmt.Sprintf("SELECT %s%s weight AS __thresher_weight, * FROM %sopen(%s, %s)", label, columns, helper, table, groupColumns)
@@ -142,8 +143,8 @@ func listCatalogMacros(schema string, hasSafeAggregates bool) []string {
 	statements := hostFiles.listMacros("CREATE MACRO", schema, listTableMacros())
 	var descriptions []string
 	describe := func(name, objectType, signature, help, example string) {
-		statements = append(statements, fmt.Sprintf("COMMENT ON %s %s%s IS %s", objectType, schema, name, QuoteLiteral(help)))
-		cells := []string{QuoteLiteral(name), QuoteLiteral(name + "(" + signature + ")"), QuoteLiteral(help), QuoteLiteral(example)}
+		statements = append(statements, fmt.Sprintf("COMMENT ON %s %s%s IS %s", objectType, schema, name, sqltext.QuoteLiteral(help)))
+		cells := []string{sqltext.QuoteLiteral(name), sqltext.QuoteLiteral(name + "(" + signature + ")"), sqltext.QuoteLiteral(help), sqltext.QuoteLiteral(example)}
 		descriptions = append(descriptions, "("+strings.Join(cells, ", ")+")")
 	}
 	qualifier := strings.TrimSuffix(schema, "main.")
@@ -170,7 +171,7 @@ func listCatalogMacros(schema string, hasSafeAggregates bool) []string {
 	)
 }
 
-func defineAggregate(metric *eval.Metric, hasSafeAggregates bool) string {
+func defineAggregate(metric *core.Metric, hasSafeAggregates bool) string {
 	format := "(%s) AS __thresher_%s(list(row(%[1]s)))"
 	if hasSafeAggregates {
 		format = "(%s) AS __thresher_%s(%[1]s)"
@@ -178,16 +179,10 @@ func defineAggregate(metric *eval.Metric, hasSafeAggregates bool) string {
 	var overloads []string
 	var arguments []string
 	for _, name := range listArguments(metric) {
-		arguments = append(arguments, QuoteIdentifier(name)) // precision is a keyword
+		arguments = append(arguments, sqltext.QuoteIdentifier(name)) // precision is a keyword
 	}
 	for count := countRequiredArguments(metric); count <= len(arguments); count++ {
 		overloads = append(overloads, fmt.Sprintf(format, strings.Join(arguments[:count], ", "), metric.Name))
 	}
 	return strings.Join(overloads, ", ")
 }
-
-// QuoteLiteral returns a SQL string literal.
-func QuoteLiteral(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
-
-// QuoteIdentifier returns a SQL name.
-func QuoteIdentifier(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }

@@ -5,8 +5,8 @@ import (
 	"os"
 	"sync"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/spill"
 )
 
@@ -22,11 +22,11 @@ var memory sharedBudget
 type sharedBudget struct {
 	mu     sync.Mutex
 	states int
-	budget *eval.Budget
+	budget *core.Budget
 	file   *spill.File
 }
 
-func (b *sharedBudget) acquire() (*eval.Budget, error) {
+func (b *sharedBudget) acquire() (*core.Budget, error) {
 	limit, err := getMemoryLimit()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", MemoryLimitVariable, err)

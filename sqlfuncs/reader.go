@@ -11,6 +11,8 @@ import (
 	"unsafe"
 
 	"github.com/thresher-sql/thresher/arrowio/storage"
+	"github.com/thresher-sql/thresher/internal/fileformat"
+	"github.com/thresher-sql/thresher/internal/sqltext"
 )
 
 // ReaderUserAgent is the custom_user_agent setting of a database that will get a [FileReader]. Loading
@@ -56,8 +58,8 @@ func RegisterFileReader(duckdbConnection unsafe.Pointer, reader FileReader) (Mac
 // FileReader reads files as the command line does.
 type FileReader interface {
 	// ListFiles returns the data files of a file, a glob or a directory, in a format that DuckDB reads
-	// as Thresher does. For UnknownFormat the caller must use BindTable.
-	ListFiles(name string) ([]string, FileFormat, error)
+	// as Thresher does. For fileformat.Unknown the caller must use BindTable.
+	ListFiles(name string) ([]string, fileformat.Format, error)
 	// BindTable reads the files of a name as one table. Group columns of text keep their spelling.
 	BindTable(name string, groupColumns []string) (*Table, error)
 	// HasMixedFloats reports whether a bound table has widened the FLOAT values of some files to DOUBLE.
@@ -84,13 +86,13 @@ func resolveWithReader(reader FileReader, name, groupColumns string) (source, er
 	if err != nil {
 		return source{}, err
 	}
-	if format == UnknownFormat {
-		argument := QuoteLiteral(name + listSeparator + groupColumns)
+	if format == fileformat.Unknown {
+		argument := sqltext.QuoteLiteral(name + listSeparator + groupColumns)
 		return source{sql: readFilesFunction + "(" + argument + ")", hasMixedFloats: func() bool { return reader.HasMixedFloats(name) }}, nil
 	}
 	escapeGlob := strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
 	for index, file := range files {
-		files[index] = QuoteLiteral(escapeGlob.Replace(file))
+		files[index] = sqltext.QuoteLiteral(escapeGlob.Replace(file))
 	}
 	return newDuckDBSource(format, "["+strings.Join(files, ", ")+"]", len(files) > 1), nil
 }

@@ -5,14 +5,14 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/thresher-sql/thresher/eval"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/kernel"
 	"github.com/thresher-sql/thresher/internal/parallel"
 )
 
 // reducer is an aggregate. It computes one metric or, if that is nil, the result of the call whose id is
 // its first argument.
-type reducer struct{ metric *eval.Metric }
+type reducer struct{ metric *core.Metric }
 
 var defaultCall = sync.OnceValues(func() (*call, error) { return newCall(callArguments{Function: "score_summary"}) })
 

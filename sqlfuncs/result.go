@@ -7,8 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/parallel"
 )
 
@@ -83,7 +83,7 @@ func newResult(s *state) (*result, error) {
 		plan.Options.Costs = options.Costs
 	}
 	for _, metric := range s.call.streamedMetrics {
-		if group.Counts.HasSides() && (metric == eval.Cost || query.CountsUnlabeled(eval.Metrics{metric})) {
+		if group.Counts.HasSides() && (metric == core.Cost || query.CountsUnlabeled(core.Metrics{metric})) {
 			plan.OutputMetrics = plan.OutputMetrics.Union(metric)
 		}
 	}
@@ -212,7 +212,7 @@ func (r *result) readValues(out []float64, row int64, column int) (int, error) {
 	if storedIndex >= 0 {
 		return copy(out, chunk.Values[storedIndex][start:end]), nil
 	}
-	curve, err := eval.NewCurve(r.plan.Options, r.isWeighted)
+	curve, err := core.NewCurve(r.plan.Options, r.isWeighted)
 	if err != nil {
 		return 0, err
 	}

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
 	"github.com/thresher-sql/thresher/internal/cell"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/kernel"
 	"github.com/thresher-sql/thresher/internal/suggest"
 )
@@ -22,7 +22,7 @@ const scoreRole = "score"
 
 // inputChunk is one call's arguments as rows.
 type inputChunk struct {
-	eval.Rows
+	core.Rows
 	rowCount int
 	// labels is the set of the chunk's labels. It is empty for a BOOLEAN.
 	labels     query.DefaultLabels
@@ -40,7 +40,7 @@ type inputChunk struct {
 		scores, labelNumbers, weights, rival, parameters []float64
 		costs                                            [len(query.CostCells)][]float64
 		labels, missing, unscored                        []bool
-		counts                                           []*eval.Counts
+		counts                                           []*core.Counts
 	}
 }
 
@@ -213,9 +213,9 @@ func newLabelError(label string) error {
 		"as in roc_auc(score, label = 'fraud'), and put no single quotes around a column's name", suggest.Truncate(label))
 }
 
-// wrapRowError rewords an [eval.RowError] for SQL.
+// wrapRowError rewords an [core.RowError] for SQL.
 func wrapRowError(err error) error {
-	rowError, isRowError := errors.AsType[*eval.RowError](err)
+	rowError, isRowError := errors.AsType[*core.RowError](err)
 	switch {
 	case !isRowError:
 		return err

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"path"
 	"strings"
+
+	"github.com/thresher-sql/thresher/internal/fileformat"
+	"github.com/thresher-sql/thresher/internal/sqltext"
 )
 
 // source is how a query reads a table function's first argument.
@@ -34,40 +37,16 @@ func (a fileAccess) listFunctions() []*function {
 	}
 }
 
-// FileFormat is a format that DuckDB has a reader for.
-type FileFormat int
-
-// The formats.
-const (
-	UnknownFormat FileFormat = iota
-	DelimitedFormat
-	JSONFormat
-	ParquetFormat
-)
-
-// GetFileFormat returns the format of a file extension.
-func GetFileFormat(name string) FileFormat {
-	switch path.Ext(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".zst")) {
-	case ".csv", ".tsv", ".txt":
-		return DelimitedFormat
-	case ".json", ".jsonl", ".ndjson":
-		return JSONFormat
-	case ".parquet":
-		return ParquetFormat
-	}
-	return UnknownFormat
-}
-
 func (a fileAccess) resolveName(name string, isPath bool, groupColumns string) (source, error) {
 	hasSlash := strings.Contains(name, "/") && !strings.Contains(name, `"`)
-	if isPath || hasSlash || GetFileFormat(name) != UnknownFormat {
+	if isPath || hasSlash || fileformat.DetectCompressed(name) != fileformat.Unknown {
 		return a.resolve(name, groupColumns)
 	}
 	return newTableSource(name), nil
 }
 
 func newTableSource(name string) source {
-	return source{sql: "query_table(" + QuoteLiteral(name) + ")"}
+	return source{sql: "query_table(" + sqltext.QuoteLiteral(name) + ")"}
 }
 
 // writeSources takes a name, whether it is known not to be a table, and the group columns.
@@ -91,11 +70,11 @@ const (
 	readParquetFormat = "read_parquet(%s, union_by_name = true)"
 )
 
-func newDuckDBSource(format FileFormat, files string, mayBeSeveral bool) source {
+func newDuckDBSource(format fileformat.Format, files string, mayBeSeveral bool) source {
 	switch {
-	case format == DelimitedFormat:
+	case format.IsDelimited():
 		return source{sql: fmt.Sprintf(readCSVFormat, files, typedCSVOptions)}
-	case format == JSONFormat:
+	case format.IsJSON():
 		return source{sql: fmt.Sprintf(readJSONFormat, files)}
 	case mayBeSeveral:
 		return source{sql: fmt.Sprintf(readParquetFormat, files), parquetFiles: files}
@@ -109,17 +88,17 @@ func resolveInHost(name, _ string) (source, error) {
 	if isDirectory := path.Ext(path.Base(name)) == "" || strings.HasSuffix(name, "/"); isDirectory && !strings.HasSuffix(name, "*") {
 		name = strings.TrimRight(name, "/") + "/**/*.parquet"
 	}
-	format := GetFileFormat(name)
-	if format == UnknownFormat {
+	format := fileformat.DetectCompressed(name)
+	if format == fileformat.Unknown || format.IsArrow() {
 		return newTableSource(name), nil
 	}
-	pattern := QuoteLiteral(name)
+	pattern := sqltext.QuoteLiteral(name)
 	resolved := newDuckDBSource(format, pattern, strings.ContainsAny(name, "*?["))
 	resolved.listChecks = func(groupColumns []string) (checks []string) {
 		if !isRemote(name) || resolved.parquetFiles != "" {
 			checks = append(checks, fmt.Sprintf("SELECT __thresher_check_files(list(file), %s) FROM glob(%[1]s)", pattern))
 		}
-		if format == DelimitedFormat {
+		if format.IsDelimited() {
 			checks = append(checks, listTextChecks(pattern, resolved.sql, groupColumns)...)
 		}
 		return checks

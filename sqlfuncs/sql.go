@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
+	"github.com/thresher-sql/thresher/internal/sqltext"
 )
 
 // writeQueries takes a list of a table function's name and its options' names and values, and its table,
@@ -47,7 +48,7 @@ func (a fileAccess) writeQuery(arguments callArguments, table string, options []
 	}
 	var groups string
 	for _, name := range c.plan.By {
-		groups += QuoteIdentifier(name) + ", "
+		groups += sqltext.QuoteIdentifier(name) + ", "
 	}
 	encoded, err := json.Marshal(arguments)
 	input := "__thresher_rows"
@@ -56,7 +57,7 @@ func (a fileAccess) writeQuery(arguments callArguments, table string, options []
 	} else if table == "" {
 		input = fmt.Sprintf(listRowsSQL, arguments.Function)
 	}
-	rows := input + fmt.Sprintf(callSQL, QuoteLiteral(string(encoded)), resolved.formatTypeMixture(c.plan), resolved.formatChecks(c.plan))
+	rows := input + fmt.Sprintf(callSQL, sqltext.QuoteLiteral(string(encoded)), resolved.formatTypeMixture(c.plan), resolved.formatChecks(c.plan))
 	if c.plan.Kind == query.Confusion {
 		return fmt.Sprintf(confusionSQL, groups, rows), err
 	}
@@ -108,7 +109,7 @@ func (c *call) formatQuery(groups, rows string) string {
 	if c.plan.Rival != "" {
 		arguments += ", __thresher_rival"
 	} else if c.plan.FoldBy != "" {
-		arguments += ", hash(" + QuoteIdentifier(c.plan.FoldBy) + ")"
+		arguments += ", hash(" + sqltext.QuoteIdentifier(c.plan.FoldBy) + ")"
 	}
 	sql := fmt.Sprintf("SELECT %s__thresher_aggregate(%s) AS __thresher_result FROM %s", groups, arguments, rows)
 	if groups != "" {
@@ -132,12 +133,12 @@ func (c *call) formatQuery(groups, rows string) string {
 	var values []string
 	for index, column := range c.columns {
 		format := "__thresher_value(__thresher_result, __thresher_row, %d) AS %s"
-		if column.Name == eval.Skipped.Name || column.Name == eval.GainsBin.Name {
+		if column.Name == core.Skipped.Name || column.Name == core.GainsBin.Name {
 			format = "__thresher_value(__thresher_result, __thresher_row, %d)::BIGINT AS %s"
 		} else if column.IsInteger {
 			format = "__thresher_count(__thresher_result, __thresher_row, %d) AS %s"
 		}
-		values = append(values, fmt.Sprintf(format, index, QuoteIdentifier(column.Name)))
+		values = append(values, fmt.Sprintf(format, index, sqltext.QuoteIdentifier(column.Name)))
 	}
 	return fmt.Sprintf("SELECT %s%s FROM (%s)", groups, strings.Join(values, ", "), sql)
 }

@@ -11,8 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/suggest"
 )
 
@@ -24,10 +24,10 @@ type slot struct{ state *state }
 type state struct {
 	call   *call
 	labels query.DefaultLabels
-	counts eval.Counts
+	counts core.Counts
 	// buffered collects the rows of interleaved groups into a batch.
-	buffered      eval.Rows
-	sideRows      *[eval.SideCount]eval.Rows
+	buffered      core.Rows
+	sideRows      *[core.SideCount]core.Rows
 	costs         [len(query.CostCells)]costState
 	folds         map[uint64]*state
 	parameter     *float64
@@ -51,14 +51,14 @@ func newState(c *call) (*state, error) {
 		return nil, err
 	}
 	s := &state{call: c}
-	if !budget.Reserve(stateSize, eval.RequiredFraction) {
+	if !budget.Reserve(stateSize, core.RequiredFraction) {
 		memory.release()
 		return nil, fmt.Errorf("the groups exceed the memory limit: set %s to %s for each million groups and thread",
 			MemoryLimitVariable, query.FormatRequiredLimit(stateSize*1e6))
 	}
 	// Where the bins of all groups do not fit, later groups keep their scores, which can spill.
 	storage := query.ChooseStorage(budget, c.plan)
-	if binsSize := storage.GetStateSize(false); storage.Grid != nil && budget.Reserve(binsSize, eval.OptionalFraction) {
+	if binsSize := storage.GetStateSize(false); storage.Grid != nil && budget.Reserve(binsSize, core.OptionalFraction) {
 		s.reservedBytes = binsSize
 	} else if c.plan.FoldBy == "" {
 		storage.Grid = nil
@@ -105,8 +105,8 @@ func (s *state) getFold(key uint64) (_ *state, err error) {
 	if fold := s.folds[key]; fold != nil {
 		return fold, nil
 	}
-	if len(s.folds) >= eval.MaxFolds {
-		return nil, fmt.Errorf("fold_by gives more than %d folds: use a coarser value", eval.MaxFolds)
+	if len(s.folds) >= core.MaxFolds {
+		return nil, fmt.Errorf("fold_by gives more than %d folds: use a coarser value", core.MaxFolds)
 	}
 	fold, err := newState(s.call)
 	if err != nil {
@@ -176,20 +176,20 @@ func (s *state) addRow(c *inputChunk, row int) (err error) {
 	case err != nil || !isKept:
 		return err
 	case isMissing:
-		return target.bufferSideRow(eval.UnlabeledSide, c, row, weight)
+		return target.bufferSideRow(core.UnlabeledSide, c, row, weight)
 	}
 	return target.bufferRow(&target.buffered, c, row, weight)
 }
 
-func (s *state) bufferSideRow(side eval.Side, c *inputChunk, row int, weight *float64) error {
+func (s *state) bufferSideRow(side core.Side, c *inputChunk, row int, weight *float64) error {
 	if s.sideRows == nil {
-		s.sideRows = new([eval.SideCount]eval.Rows)
+		s.sideRows = new([core.SideCount]core.Rows)
 	}
 	s.sideRows[side].Side = side
 	return s.bufferRow(&s.sideRows[side], c, row, weight)
 }
 
-func (s *state) bufferRow(b *eval.Rows, c *inputChunk, row int, weight *float64) (err error) {
+func (s *state) bufferRow(b *core.Rows, c *inputChunk, row int, weight *float64) (err error) {
 	// A score that a FLOAT holds exactly is compared with thresholds as one, if some file stores FLOAT.
 	isFloat := c.Scores32 != nil || s.call.hasWidenedScores && float64(float32(c.Scores[row])) == c.Scores[row]
 	if isFloat && b.Scores != nil || !isFloat && b.Scores32 != nil {
@@ -208,14 +208,14 @@ func (s *state) bufferRow(b *eval.Rows, c *inputChunk, row int, weight *float64)
 	if c.Rival != nil {
 		b.Rival = append(b.Rival, c.Rival[row])
 	}
-	b.Labels = append(b.Labels, c.Labels[row] && b.Side != eval.UnlabeledSide)
+	b.Labels = append(b.Labels, c.Labels[row] && b.Side != core.UnlabeledSide)
 	if len(b.Labels) < bufferLength || err != nil {
 		return err
 	}
 	return s.flushRows(b)
 }
 
-func (s *state) flushRows(rows *eval.Rows) error {
+func (s *state) flushRows(rows *core.Rows) error {
 	if len(rows.Labels) == 0 {
 		return nil
 	}
@@ -287,16 +287,16 @@ func combine(sources, targets []*slot) error {
 }
 
 // finish validates the labels. It returns the counts, and options with one thread unless they are large.
-func (s *state) finish() (query.GroupCounts, eval.Options, error) {
+func (s *state) finish() (query.GroupCounts, core.Options, error) {
 	const minParallelEntryCount = 1 << 18
 	group := query.GroupCounts{Counts: &s.counts}
 	err := s.flush()
-	s.buffered = eval.Rows{}
+	s.buffered = core.Rows{}
 	if !s.labels.IsValidPair() {
 		err = fmt.Errorf("the labels %s are not one pair of classes: say which is positive, as in roc_auc(score, label = 1)",
 			suggest.FormatList(s.labels.ListNames()))
 	}
-	var folds []*eval.Counts
+	var folds []*core.Counts
 	for _, key := range slices.Sorted(maps.Keys(s.folds)) {
 		folds = append(folds, &s.folds[key].counts)
 		err = cmp.Or(err, s.folds[key].flush())
@@ -328,7 +328,7 @@ func (s *state) publishResult() (uint64, error) {
 }
 
 // computeMetric returns NaN for a nil state, which has no rows.
-func (s *state) computeMetric(metric *eval.Metric) (float64, error) {
+func (s *state) computeMetric(metric *core.Metric) (float64, error) {
 	if s == nil {
 		return math.NaN(), nil
 	}
@@ -350,14 +350,14 @@ func (s *state) computeMetric(metric *eval.Metric) (float64, error) {
 	return summary.Value(metric), nil
 }
 
-func applyParameter(name string, value float64, threadCount int) (eval.Options, error) {
+func applyParameter(name string, value float64, threadCount int) (core.Options, error) {
 	request := query.Request{}.With(query.ThreadsOption, threadCount)
 	if err := request.Set(name, fmt.Sprint(value)); err != nil {
-		return eval.Options{}, err
+		return core.Options{}, err
 	}
 	plan, err := request.NewPlan(query.Summary)
 	if err != nil {
-		return eval.Options{}, err
+		return core.Options{}, err
 	}
 	return plan.Options, nil
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/thresher-sql/thresher/arrowio/scan"
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // Planner converts a request to the plans to compute.
@@ -39,7 +39,7 @@ type Counter struct {
 
 	request query.Request
 	planner Planner
-	budget  *eval.Budget
+	budget  *core.Budget
 	spec    scan.Spec
 
 	mu sync.Mutex
@@ -51,7 +51,7 @@ type Counter struct {
 }
 
 // NewCounter checks a request. The budget may be nil.
-func NewCounter(request query.Request, planner Planner, budget *eval.Budget) (*Counter, error) {
+func NewCounter(request query.Request, planner Planner, budget *core.Budget) (*Counter, error) {
 	plans, err := planner(request)
 	if err == nil {
 		err = query.ReserveGrid(budget, plans...)

@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
+
+	"github.com/thresher-sql/thresher/internal/fileformat"
 )
 
 // Encoder writes records in some format.
@@ -30,18 +31,17 @@ func WriteRecord(e Encoder, record arrow.RecordBatch) error {
 }
 
 // Format is a format of output.
-type Format string
+type Format fileformat.Format
 
 // The formats.
 const (
-	CSV       Format = "csv"
-	TSV       Format = "tsv"
-	JSON      Format = "json"
-	JSONLines Format = "jsonl"
-	Parquet   Format = "parquet"
-	Arrow     Format = "arrow"
-	// ArrowStream is Arrow's streaming format, which has no footer.
-	ArrowStream Format = "arrows"
+	CSV         = Format(fileformat.CSV)
+	TSV         = Format(fileformat.TSV)
+	JSON        = Format(fileformat.JSON)
+	JSONLines   = Format(fileformat.JSONLines)
+	Parquet     = Format(fileformat.Parquet)
+	Arrow       = Format(fileformat.Arrow)
+	ArrowStream = Format(fileformat.ArrowStream)
 )
 
 // ParseFormat returns the format of a name, or of a file's extension.
@@ -49,12 +49,8 @@ func ParseFormat(name string) (Format, error) {
 	if extension := filepath.Ext(name); extension != "" {
 		name = extension[1:]
 	}
-	f := Format(strings.ToLower(name))
-	switch f {
-	case CSV, TSV, JSON, JSONLines, Parquet, Arrow, ArrowStream:
-		return f, nil
-	case "feather":
-		return Arrow, nil
+	if format := fileformat.Parse(name); format != fileformat.Unknown && format != fileformat.Text {
+		return Format(format), nil
 	}
 	return "", fmt.Errorf("%q is not an output format: use csv, tsv, json, jsonl, parquet, arrow or arrows", name)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/thresher-sql/thresher/eval/query"
 	"github.com/thresher-sql/thresher/internal/kernel"
 	"github.com/thresher-sql/thresher/internal/parallel"
+	"github.com/thresher-sql/thresher/internal/suggest"
 )
 
 // Table is a hash table of rows with distinct keys.
@@ -140,7 +141,8 @@ func (t *Table) reportConflict(conflicts map[uint32]int) error {
 	case t.OrderName != "":
 		return fmt.Errorf("%s, in rows with the same highest %s: keep one of them", slices.Min(messages), t.OrderName)
 	}
-	return fmt.Errorf("%s: keep one row for each key, or name the column that orders them with --latest-by", slices.Min(messages))
+	return suggest.Errorf("%s: keep one row for each key, or name the column that orders them with %s",
+		slices.Min(messages), suggest.NewOption("latest_by"))
 }
 
 // Probe holds one goroutine's buffers for lookups.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/internal/kernel"
+	"github.com/thresher-sql/thresher/internal/suggest"
 )
 
 // Engine evaluates SQL on arrays. It is called from several goroutines.
@@ -62,7 +63,8 @@ var (
 	// ErrNeedsEngine means that only an engine can evaluate an expression.
 	ErrNeedsEngine = errors.New("the expression needs DuckDB, which this program does not include")
 	// ErrWindow means that a statement needs [WindowKind].
-	ErrWindow = errors.New("a window function cannot be in a filter: compute it with --derive, and filter on that column")
+	ErrWindow = suggest.Errorf("a window function cannot be in a filter: compute it with %s, and filter on that column",
+		suggest.NewOption("derive"))
 )
 
 // ValueError is an engine's failure on the values of some row.

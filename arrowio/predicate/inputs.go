@@ -10,6 +10,7 @@ import (
 
 	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/internal/cell"
+	"github.com/thresher-sql/thresher/internal/sqltext"
 )
 
 // input is a value that the engine is offered under a name.
@@ -177,7 +178,7 @@ func (c *inputCollector) collectReference(index int) (_ token, length int, err e
 			path = applyConversion(path, c.convertToText(path))
 		}
 		if path.Conversion != nil || length > 1 && !scan.IsNested(scan.GetValueType(path.Leaf.Type)) {
-			first.text = quoteIdentifier(c.addRenamedInput(path))
+			first.text = sqltext.QuoteIdentifier(c.addRenamedInput(path))
 			return first, length, nil
 		}
 	}
@@ -274,8 +275,6 @@ func (c *inputCollector) collectExpandedColumns() error {
 	return nil
 }
 
-func quoteIdentifier(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
-
 // formatJSONType returns the SQL type of a field of a JSON file.
 func formatJSONType(field arrow.Field) string {
 	switch typed := field.Type.(type) {
@@ -284,7 +283,7 @@ func formatJSONType(field arrow.Field) string {
 	case *arrow.StructType:
 		var members []string
 		for _, member := range typed.Fields() {
-			members = append(members, quoteIdentifier(member.Name)+" "+formatJSONType(member))
+			members = append(members, sqltext.QuoteIdentifier(member.Name)+" "+formatJSONType(member))
 		}
 		return "STRUCT(" + strings.Join(members, ", ") + ")"
 	}

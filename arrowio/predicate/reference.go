@@ -10,6 +10,7 @@ import (
 
 	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/internal/cell"
+	"github.com/thresher-sql/thresher/internal/sqltext"
 )
 
 // Scope is the columns that an expression may name.
@@ -142,7 +143,7 @@ func (s *source) CheckSubscripts(columns []scan.Column) error {
 		}
 		list := strings.ReplaceAll(s.tokens[start:index].String(), `"`, "")
 		for _, column := range columns {
-			if name, _, hasSubscript := strings.Cut(column.Name, "["); hasSubscript && scan.IsSameName(name, list) {
+			if name, _, hasSubscript := strings.Cut(column.Name, "["); hasSubscript && sqltext.IsSameName(name, list) {
 				return s.wrapError(fmt.Errorf("SQL counts the elements of %s from 1, but the column option %s counts from 0: "+
 					"write list_extract(%[1]s, N) in SQL, where N is 1 for the first element", list, column.Name))
 			}

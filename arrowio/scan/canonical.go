@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/thresher-sql/thresher/internal/kernel"
+	"github.com/thresher-sql/thresher/internal/sqltext"
 )
 
 // ToCanonical converts an array to its [GetCanonicalType].
@@ -135,7 +136,9 @@ func convertChildren(column arrow.Array, target arrow.DataType) (_ arrow.Array, 
 	var names []string
 	for _, field := range target.(arrow.NestedType).Fields() {
 		var child arrow.Array = array.NewNull(column.Len())
-		isSameMember := func(other arrow.Field) bool { return target.ID() != arrow.STRUCT || IsSameName(other.Name, field.Name) }
+		isSameMember := func(other arrow.Field) bool {
+			return target.ID() != arrow.STRUCT || sqltext.IsSameName(other.Name, field.Name)
+		}
 		if index := slices.IndexFunc(stored, isSameMember); index >= 0 {
 			child = array.MakeFromData(column.Data().Children()[index])
 		}

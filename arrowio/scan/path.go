@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/thresher-sql/thresher/internal/sqltext"
 	"github.com/thresher-sql/thresher/internal/suggest"
 )
 
@@ -50,7 +51,7 @@ func FindField(fields []arrow.Field, column Column) (int, error) {
 			return field.Name == column.Name && role == string(column.Role)
 		},
 		func(field arrow.Field) bool { return field.Name == column.Name },
-		func(field arrow.Field) bool { return IsSameName(field.Name, column.Name) },
+		func(field arrow.Field) bool { return sqltext.IsSameName(field.Name, column.Name) },
 	}
 	for _, matches := range matchers {
 		index := slices.IndexFunc(fields, matches)
@@ -64,11 +65,6 @@ func FindField(fields []arrow.Field, column Column) (int, error) {
 		return index, nil
 	}
 	return 0, ErrNoColumn
-}
-
-// IsSameName reports whether two column names are equal when trimmed, in any letter case.
-func IsSameName(a, b string) bool {
-	return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b))
 }
 
 // NewNoColumnError lists the columns that exist.
@@ -237,8 +233,8 @@ func (p *Path) HasSameValues(other *Path) bool {
 func (s Step) CheckLength(length int) error {
 	switch {
 	case s.Length > 0 && length != s.Length:
-		return fmt.Errorf("the vector has %d elements, not %d: name the class of each with --classes, or select one, counting from 0, "+
-			"as in probability[1]", length, s.Length)
+		return suggest.Errorf("the vector has %d elements, not %d: name the class of each with %s, or select one, counting from 0, "+
+			"as in probability[1]", length, s.Length, suggest.NewOption("classes"))
 	case s.Element >= length && !s.IsOptional:
 		return fmt.Errorf("the subscript [%d] is out of range for %d elements: elements count from 0", s.Element, length)
 	}

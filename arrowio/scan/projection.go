@@ -2,7 +2,6 @@ package scan
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -10,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/suggest"
 )
 
 // Projection resolves a [Spec] against one schema.
@@ -42,7 +42,7 @@ func NewCustomProjection(source *arrow.Schema, spec Spec, resolve func([]arrow.F
 		path, err := resolve(fields, column)
 		isDefault := column == Column{Name: "score", Role: NumberRole} || column == Column{Name: "label", Role: LabelRole}
 		if errors.Is(err, ErrNoColumn) && isDefault {
-			return nil, fmt.Errorf("%w; select the column with --%s", err, column.Name)
+			return nil, suggest.Errorf("%w; select the column with %s", err, suggest.NewOption(column.Name))
 		} else if err != nil {
 			return nil, err
 		}

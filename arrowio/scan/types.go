@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/thresher-sql/thresher/internal/sqltext"
 )
 
 // MapLeafTypes rebuilds a type with nullable members that have no metadata, with one kind of list, without
@@ -104,7 +106,7 @@ func WidenFields(fields, others []arrow.Field) []arrow.Field {
 		if !IsUntyped(other) {
 			other = arrow.Field{Name: other.Name, Type: GetCanonicalType(other.Type), Nullable: true}
 		}
-		index := slices.IndexFunc(fields[:knownCount], func(field arrow.Field) bool { return IsSameName(field.Name, other.Name) })
+		index := slices.IndexFunc(fields[:knownCount], func(field arrow.Field) bool { return sqltext.IsSameName(field.Name, other.Name) })
 		switch {
 		case index < 0:
 			fields = append(fields, other)

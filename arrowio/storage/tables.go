@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/thresher-sql/thresher/internal/suggest"
 )
 
 // TableFormat is a format in which a log, and not the directory listing, determines the live files.
@@ -163,8 +165,8 @@ func (d tableDetector) detectFormat(directory string) TableFormat {
 }
 
 func (t *Table) newPartError(path string) error {
-	return fmt.Errorf("%s is inside the %s table %s, whose directory also holds superseded files: "+
-		"name the table itself, and select rows with --filter", path, t.Format, t.Directory)
+	return suggest.Errorf("%s is inside the %s table %s, whose directory also holds superseded files: "+
+		"name the table itself, and select rows with %s", path, t.Format, t.Directory, suggest.NewOption("filter"))
 }
 
 // readSinkLog returns the base names of a file sink's committed files. Names contain a UUID, and the

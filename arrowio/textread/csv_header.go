@@ -1,7 +1,6 @@
 package textread
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -40,7 +39,8 @@ func (r *fileReader) detectHeader(l *layout, options Options) (bool, error) {
 	case l.matchCount > 0:
 		return true, nil
 	}
-	return false, fmt.Errorf("the first row, %q, may be a header of column numbers or a row of data: set --header yes or --header no",
+	return false, suggest.Errorf("the first row, %[3]q, may be a header of column numbers or a row of data: set %[1]s or %[2]s",
+		suggest.NewOption("header", "yes"), suggest.NewOption("header", "no"),
 		suggest.Truncate(strings.Join(first, string(l.dialect.delimiter))))
 }
 

@@ -3,7 +3,6 @@ package textread
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -12,6 +11,8 @@ import (
 
 	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/internal/kernel"
+	"github.com/thresher-sql/thresher/internal/sqltext"
+	"github.com/thresher-sql/thresher/internal/suggest"
 )
 
 // maxTitleLines is the number of lines that may precede the header.
@@ -72,7 +73,7 @@ func (r *fileReader) openCSV(options Options) error {
 		}
 	}
 	if best == nil {
-		return errors.New("cannot find a header or a complete row: check for an unclosed quote, or set --quote none")
+		return suggest.Errorf("cannot find a header or a complete row: check for an unclosed quote, or set %s", noQuotes)
 	}
 	r.dialect = &best.dialect
 	r.notation.HasSemicolons = best.dialect.delimiter == ';'
@@ -173,7 +174,7 @@ func (r *fileReader) findHeader(d csvDialect, options Options) *layout {
 func countMatches(cells, names []string) (count int) {
 	for _, name := range names {
 		column, _, _ := strings.Cut(name, "[")
-		isMatch := func(text string) bool { return scan.IsSameName(text, name) || scan.IsSameName(text, column) }
+		isMatch := func(text string) bool { return sqltext.IsSameName(text, name) || sqltext.IsSameName(text, column) }
 		count += kernel.ToInt(slices.ContainsFunc(cells, isMatch))
 	}
 	return count

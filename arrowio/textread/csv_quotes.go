@@ -2,10 +2,10 @@ package textread
 
 import (
 	"bytes"
-	"errors"
 	"strings"
 
 	"github.com/thresher-sql/thresher/internal/kernel"
+	"github.com/thresher-sql/thresher/internal/suggest"
 )
 
 // The values of the quote option.
@@ -23,8 +23,10 @@ const (
 	invalid              // a quote is followed by other text, so the opening quote is literal
 )
 
-var errAmbiguousQuote = errors.New("a quote opens a cell that spans several lines, but each of those lines is also a complete row: " +
-	"set --quote none if quotes are ordinary characters, or --quote double if they enclose cells")
+var noQuotes = suggest.NewOption("quote", "none")
+
+var errAmbiguousQuote = suggest.Errorf("a quote opens a cell that spans several lines, but each of those lines is also a complete row: "+
+	"set %s if quotes are ordinary characters, or %s if they enclose cells", noQuotes, suggest.NewOption("quote", "double"))
 
 // cutRows records the quoted cells that contain a delimiter or a line break, and cuts after the last
 // line break outside them. A quote opens a cell only at the cell's start.
@@ -53,7 +55,7 @@ func (d *csvDialect) cutRows(c *chunk, isLast bool) error {
 			c.cutBefore(start)
 			return nil
 		case status == unclosed && bytes.IndexByte(text[start:], '\n') < 0:
-			return &offsetError{offset: start, error: errors.New("a quoted cell is not closed: the file is truncated, or needs --quote none")}
+			return &offsetError{offset: start, error: suggest.Errorf("a quoted cell is not closed: the file is truncated, or needs %s", noQuotes)}
 		}
 	}
 	return nil

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/internal/kernel"
+	"github.com/thresher-sql/thresher/internal/sqltext"
 )
 
 // jsonWrapper is a file's only object, if one of its members has the rows, as in {"predictions": [...]}.
@@ -61,8 +61,8 @@ func countMemberMatches(members []jsonMember, names []string) (count int) {
 	for _, name := range names {
 		count += kernel.ToInt(slices.ContainsFunc(members, func(member jsonMember) bool {
 			length := len(member.name)
-			isPrefix := length < len(name) && (name[length] == '.' || name[length] == '[') && scan.IsSameName(name[:length], member.name)
-			return isPrefix || !member.isArrayOfObjects() && scan.IsSameName(name, member.name)
+			isPrefix := length < len(name) && (name[length] == '.' || name[length] == '[') && sqltext.IsSameName(name[:length], member.name)
+			return isPrefix || !member.isArrayOfObjects() && sqltext.IsSameName(name, member.name)
 		}))
 	}
 	return count

@@ -162,7 +162,7 @@ def run_features() -> None:
     )
     print_row("`summary`, 100 rows", tiny.seconds, "`duckdb -c 'select 1'`", shell.seconds, f"{tiny.seconds / shell.seconds:.2f}")
     print(f"\nThat report has {(DATA_DIRECTORY / 'report.html').stat().st_size / 1e6:.2f} MB.\n")
-    print(run_command("go", "test", "./eval", "-run", "^$", "-bench", ".", "-benchtime", "0.3s", cwd=ROOT))
+    print(run_command("go", "test", "./internal/core", "-run", "^$", "-bench", ".", "-benchtime", "0.3s", cwd=ROOT))
 
 
 def run_spill() -> None:

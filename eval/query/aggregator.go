@@ -8,7 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/thresher-sql/thresher/eval"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/suggest"
 )
 
@@ -28,8 +28,8 @@ type Aggregator struct {
 	// Groups is set by Finish.
 	Groups *GroupList
 
-	storage eval.Storage
-	classes []*eval.Groups
+	storage core.Storage
+	classes []*core.Groups
 	tuples  []*tupleTable // one for each key after the first
 	groupIndex
 	tables                            map[*Plan]*Table
@@ -43,7 +43,7 @@ type Aggregator struct {
 }
 
 // NewAggregator prepares to count rows for all the plans. The budget may be nil.
-func NewAggregator(budget *eval.Budget, plans ...*Plan) *Aggregator {
+func NewAggregator(budget *core.Budget, plans ...*Plan) *Aggregator {
 	a := &Aggregator{Plan: plans[0], IsWeighted: plans[0].Weight != "", tables: map[*Plan]*Table{}}
 	a.Labels = a.NewLabelDictionary()
 	a.keepsUnlabeled = slices.ContainsFunc(plans, func(p *Plan) bool { return p.KeepsUnlabeled })
@@ -113,7 +113,7 @@ func (a *Aggregator) skipMissingClasses() error {
 			continue
 		}
 		counts := a.classes[0].Counts(int(id))
-		cursor, err := counts.NewCursor(eval.Options{})
+		cursor, err := counts.NewCursor(core.Options{})
 		if err != nil {
 			return err
 		}
@@ -190,7 +190,7 @@ func (a *Aggregator) GetTable(p *Plan) *Table {
 	case p.Kind == Confusion:
 		dictionary = newFixedDictionary(a.ClassNames.Positive, a.ClassNames.Negative)
 	case p.Kind == Counts:
-		dictionary = newFixedDictionary(eval.Float64.String(), eval.Float32.String(), eval.Float16.String())
+		dictionary = newFixedDictionary(core.Float64.String(), core.Float32.String(), core.Float16.String())
 	}
 	for _, name := range p.KeyColumns {
 		table.Keys = append(table.Keys, Key{Name: name, Dictionary: dictionary})

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/thresher-sql/thresher/eval"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/kernel"
 )
 
@@ -65,7 +65,7 @@ type Appender struct {
 	IsReference bool
 
 	aggregator       *Aggregator
-	writers          []*eval.Writer
+	writers          []*core.Writer
 	tuples           []tupleCache
 	classByCode      []int16 // by label code
 	booleanCodes     [2]int32
@@ -187,11 +187,11 @@ func (a *Appender) predictClasses(b *Batch) error {
 		if err != nil {
 			return err
 		}
-		rows := eval.Rows{Scores: scores.Float64, Scores32: scores.Float32}
+		rows := core.Rows{Scores: scores.Float64, Scores32: scores.Float32}
 		for row := range b.Len {
 			score := rows.GetScore(row)
 			if math.IsNaN(score) && (b.Missing == nil || !b.Missing[row]) {
-				return a.locateError(&eval.RowError{Row: row, Field: "score"}, class, nil)
+				return a.locateError(&core.RowError{Row: row, Field: "score"}, class, nil)
 			}
 			if class == 0 || score > highest[row] {
 				highest[row] = score
@@ -204,7 +204,7 @@ func (a *Appender) predictClasses(b *Batch) error {
 
 func (a *Appender) addClass(b *Batch, ids []int32, class int) error {
 	scores := b.Scores[class : class+1]
-	rows := eval.Rows{
+	rows := core.Rows{
 		Scores:    scores[0].Float64,
 		Scores32:  scores[0].Float32,
 		IsFloat16: scores[0].IsFloat16,
@@ -239,7 +239,7 @@ func (a *Appender) addClass(b *Batch, ids []int32, class int) error {
 		if skipped != nil {
 			costs = dropMissingRows(&a.keptCosts, costs, skipped)
 		}
-		var costRows eval.Rows
+		var costRows core.Rows
 		costRows, err = CostCells[i].BuildRows(rows, costs, &a.costs)
 		if rowError, isRowError := errors.AsType[*RowError](err); isRowError {
 			return &RowError{Row: getOriginalRowIndex(rowError.Row, skipped), Column: a.aggregator.CostColumns[i], Err: rowError.Err}
@@ -250,7 +250,7 @@ func (a *Appender) addClass(b *Batch, ids []int32, class int) error {
 }
 
 // addUnlabeled takes a NaN as no score, since the row is skipped in any case.
-func (a *Appender) addUnlabeled(rows eval.Rows, ids []int32, class int, unlabeled, unscored []bool) error {
+func (a *Appender) addUnlabeled(rows core.Rows, ids []int32, class int, unlabeled, unscored []bool) error {
 	if !a.aggregator.keepsUnlabeled {
 		return nil
 	}
@@ -263,7 +263,7 @@ func (a *Appender) addUnlabeled(rows eval.Rows, ids []int32, class int, unlabele
 	rows.Rival = nil
 	rows, ids = a.dropRows(rows, ids, mask)
 	clear(rows.Labels)
-	rows.Side = eval.UnlabeledSide
+	rows.Side = core.UnlabeledSide
 	a.aggregator.unlabeledCount.Add(int64(len(rows.Labels)))
 	return a.locateError(a.writers[class].Add(ids, rows), class, mask)
 }
@@ -276,9 +276,9 @@ func (b *Batch) getLabels(class int) LabelColumn {
 }
 
 // locateError adds the column name, and the row's index before missing rows were dropped, to an
-// [eval.RowError].
+// [core.RowError].
 func (a *Appender) locateError(err error, class int, missing []bool) error {
-	rowError, isRow := errors.AsType[*eval.RowError](err)
+	rowError, isRow := errors.AsType[*core.RowError](err)
 	if !isRow {
 		return err
 	}

@@ -8,20 +8,20 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/thresher-sql/thresher/eval"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/parallel"
 	"github.com/thresher-sql/thresher/internal/spill"
 )
 
 // NewBudget returns the budget of counts under a memory limit. The caller closes the file.
-func NewBudget(memoryLimit int64) (*eval.Budget, *spill.File) {
+func NewBudget(memoryLimit int64) (*core.Budget, *spill.File) {
 	file := new(spill.File)
-	return eval.NewBudget(int64(float64(memoryLimit)*budgetFraction), file), file
+	return core.NewBudget(int64(float64(memoryLimit)*budgetFraction), file), file
 }
 
 // SetProcessLimits applies a memory limit and a thread count to the whole process, and returns the
 // budget for its counts. A threadCount of 0 keeps the default. The caller closes the file.
-func SetProcessLimits(memoryLimit string, threadCount int) (*eval.Budget, *spill.File, error) {
+func SetProcessLimits(memoryLimit string, threadCount int) (*core.Budget, *spill.File, error) {
 	limit, err := spill.ParseMemoryLimit(memoryLimit)
 	if err != nil {
 		return nil, nil, err
@@ -39,7 +39,7 @@ const budgetFraction = 0.6
 
 // groupMemory charges what each group takes outside its counts: its name, its ids, and the readers' caches.
 type groupMemory struct {
-	budget                *eval.Budget
+	budget                *core.Budget
 	groupCount, byteCount atomic.Int64
 }
 
@@ -51,7 +51,7 @@ func (m *groupMemory) reserveGroup(name string) error {
 	size := sharedSize + 2*len(name) + runtime.GOMAXPROCS(0)*(cacheEntrySize+len(name))
 	groupCount := m.groupCount.Add(1)
 	byteCount := m.byteCount.Add(int64(size))
-	if m.budget.Reserve(size, eval.RequiredFraction) {
+	if m.budget.Reserve(size, core.RequiredFraction) {
 		return nil
 	}
 	return fmt.Errorf("the memory limit has room for only about %s groups: raise memory_limit to %s for each million groups, "+
@@ -60,19 +60,19 @@ func (m *groupMemory) reserveGroup(name string) error {
 
 // FormatRequiredLimit returns the memory limit that has room for some bytes that cannot spill.
 func FormatRequiredLimit(byteCount int64) string {
-	limit := float64(byteCount) / (eval.RequiredFraction - eval.OptionalFraction/4) / budgetFraction
+	limit := float64(byteCount) / (core.RequiredFraction - core.OptionalFraction/4) / budgetFraction
 	return fmt.Sprintf("%.0fMiB", math.Ceil(limit/(1<<20)))
 }
 
 // ReserveGrid charges the plans' thresholds, and each thread's counts of one group.
-func ReserveGrid(budget *eval.Budget, plans ...*Plan) error {
+func ReserveGrid(budget *core.Budget, plans ...*Plan) error {
 	storage := ChooseStorage(budget, plans...)
 	if storage.Grid == nil {
 		return nil
 	}
 	const locatorCopies = 2
 	size := storage.GetStateSize(plans[0].Weight != "") * (runtime.GOMAXPROCS(0) + locatorCopies)
-	if budget.Reserve(size, eval.RequiredFraction) {
+	if budget.Reserve(size, core.RequiredFraction) {
 		return nil
 	}
 	return fmt.Errorf("%s thresholds exceed the memory limit: raise memory_limit to %s, or use fewer thresholds",

@@ -3,7 +3,7 @@ package query
 import (
 	"slices"
 
-	"github.com/thresher-sql/thresher/eval"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // ClassSizeRule decides which groups are too small to evaluate.
@@ -11,15 +11,15 @@ type ClassSizeRule struct {
 	// MinPerClass is the minimum number of rows, or weight, of each class.
 	MinPerClass float64
 	// Overall are the class totals of all groups.
-	Overall eval.Totals
+	Overall core.Totals
 }
 
 // FindLostClass names a class that is absent from a group, although the group's size times the class's
 // overall fraction reaches MinPerClass. It returns "" if there is none.
-func (r ClassSizeRule) FindLostClass(group eval.Totals) string {
+func (r ClassSizeRule) FindLostClass(group core.Totals) string {
 	groupFraction := (group.Positives + group.Negatives) / (r.Overall.Positives + r.Overall.Negatives)
 	isExpected := func(overallCount float64) bool {
-		return r.MinPerClass > 0 && eval.Comparison{Operator: ">="}.Evaluate(groupFraction*overallCount, r.MinPerClass)
+		return r.MinPerClass > 0 && core.Comparison{Operator: ">="}.Evaluate(groupFraction*overallCount, r.MinPerClass)
 	}
 	switch {
 	case group.Positives == 0 && isExpected(r.Overall.Positives):
@@ -31,19 +31,19 @@ func (r ClassSizeRule) FindLostClass(group eval.Totals) string {
 }
 
 // IsExempt reports whether a group has too few rows of a class because it is small.
-func (r ClassSizeRule) IsExempt(group eval.Totals) bool {
+func (r ClassSizeRule) IsExempt(group core.Totals) bool {
 	return min(group.Positives, group.Negatives) < r.MinPerClass && r.FindLostClass(group) == ""
 }
 
 // SumClasses returns each group's class totals, and the rule for the class of each score column.
-func SumClasses(groups *GroupList, classCount int, minPerClass float64) ([]eval.Totals, []ClassSizeRule, error) {
-	totals := make([]eval.Totals, groups.Len)
+func SumClasses(groups *GroupList, classCount int, minPerClass float64) ([]core.Totals, []ClassSizeRule, error) {
+	totals := make([]core.Totals, groups.Len)
 	rules := slices.Repeat([]ClassSizeRule{{MinPerClass: minPerClass}}, classCount)
 	if minPerClass == 0 {
 		return totals, rules, nil
 	}
 	err := groups.Visit(0, func(group *GroupCounts) error {
-		cursor, err := group.Counts.NewCursor(eval.Options{})
+		cursor, err := group.Counts.NewCursor(core.Options{})
 		if err == nil {
 			totals[group.Index] = cursor.Totals
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/thresher-sql/thresher/eval"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/kernel"
 )
 
@@ -14,21 +14,21 @@ import (
 type CostCell struct {
 	Option OptionKey[string]
 	// Side and IsPositive select the cell's rows.
-	Side       eval.Side
+	Side       core.Side
 	IsPositive bool
 }
 
-// CostCells are in the order of the fields of [eval.Costs].
+// CostCells are in the order of the fields of [core.Costs].
 var CostCells = [4]CostCell{
-	{Option: CostFPOption, Side: eval.FlaggedCostSide},
-	{Option: CostFNOption, Side: eval.UnflaggedCostSide, IsPositive: true},
-	{Option: CostTPOption, Side: eval.FlaggedCostSide, IsPositive: true},
-	{Option: CostTNOption, Side: eval.UnflaggedCostSide},
+	{Option: CostFPOption, Side: core.FlaggedCostSide},
+	{Option: CostFNOption, Side: core.UnflaggedCostSide, IsPositive: true},
+	{Option: CostTPOption, Side: core.FlaggedCostSide, IsPositive: true},
+	{Option: CostTNOption, Side: core.UnflaggedCostSide},
 }
 
 // NewCosts takes one cost for each of [CostCells].
-func NewCosts(values [len(CostCells)]float64) *eval.Costs {
-	return &eval.Costs{FP: values[0], FN: values[1], TP: values[2], TN: values[3]}
+func NewCosts(values [len(CostCells)]float64) *core.Costs {
+	return &core.Costs{FP: values[0], FN: values[1], TP: values[2], TN: values[3]}
 }
 
 // HasCosts reports whether the request sets a cost.
@@ -55,7 +55,7 @@ func (p *Plan) resolveCosts() {
 
 // CheckValue returns an error unless value is a valid cost of the cell. NULL is NaN.
 func (cell CostCell) CheckValue(value float64) error {
-	isError := cell.IsPositive == (cell.Side == eval.UnflaggedCostSide)
+	isError := cell.IsPositive == (cell.Side == core.UnflaggedCostSide)
 	switch {
 	case math.IsNaN(value):
 		return fmt.Errorf("%s is missing or NaN: give every row of that class a cost, for instance with coalesce", cell.Option.Name)
@@ -67,7 +67,7 @@ func (cell CostCell) CheckValue(value float64) error {
 
 // BuildRows returns rows for the cell's side, weighted by their costs. Rows of the other class have the
 // weight 0, whatever their cost. An invalid cost causes a [*RowError].
-func (cell CostCell) BuildRows(rows eval.Rows, costs []float64, buffer *[]float64) (eval.Rows, error) {
+func (cell CostCell) BuildRows(rows core.Rows, costs []float64, buffer *[]float64) (core.Rows, error) {
 	*buffer = kernel.Resize(*buffer, len(costs))
 	weights := *buffer
 	for row, label := range rows.Labels {
@@ -84,7 +84,7 @@ func (cell CostCell) BuildRows(rows eval.Rows, costs []float64, buffer *[]float6
 	for row, weight := range rows.Weights {
 		weights[row] *= weight
 	}
-	return eval.Rows{
+	return core.Rows{
 		Scores:    rows.Scores,
 		Scores32:  rows.Scores32,
 		IsFloat16: rows.IsFloat16,

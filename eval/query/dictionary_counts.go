@@ -3,7 +3,7 @@ package query
 import (
 	"slices"
 
-	"github.com/thresher-sql/thresher/eval"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/kernel"
 )
 
@@ -71,7 +71,7 @@ func (a *Appender) countByIndex(s Scores, ids []int32, labels []bool) error {
 func (a *Appender) flushDictionaryCounts() error {
 	pending := &a.dictionaryCounts
 	var ids, entries []int32
-	rows := eval.Rows{WeightsAreCounts: true, IsFloat16: pending.scores.IsFloat16}
+	rows := core.Rows{WeightsAreCounts: true, IsFloat16: pending.scores.IsFloat16}
 	for slot, count := range pending.counts {
 		if count > 0 {
 			ids = append(ids, int32(slot/2/pending.scores.getLength()))

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/thresher-sql/thresher/eval"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/parallel"
 )
 
@@ -13,15 +13,15 @@ import (
 type GroupCounts struct {
 	// Index is the position in the [GroupList].
 	Index  int
-	Counts *eval.Counts
+	Counts *core.Counts
 	// Folds are the same rows, partitioned by the fold_by column.
-	Folds []*eval.Counts
+	Folds []*core.Counts
 	// FoldCodes are the folds' values of that column.
 	FoldCodes []int32
 	// Codes are the values of the table's key columns.
 	Codes []int32
 	// Below and Above are the class totals outside Counts, if that is one score range of a larger input.
-	Below, Above   eval.Totals
+	Below, Above   core.Totals
 	partialResults []PartialResult
 }
 
@@ -145,8 +145,8 @@ func (a *Aggregator) buildIndex() (slotByID []int32, err error) {
 		slot := len(a.slotIDs) - 1
 		slotByID[id] = int32(slot)
 		previous = current
-		if slot-int(a.groupStarts[len(a.groupStarts)-1]) >= eval.MaxFolds {
-			return nil, fmt.Errorf("fold_by gives more than %d folds: use a coarser column", eval.MaxFolds)
+		if slot-int(a.groupStarts[len(a.groupStarts)-1]) >= core.MaxFolds {
+			return nil, fmt.Errorf("fold_by gives more than %d folds: use a coarser column", core.MaxFolds)
 		}
 		for class := 0; class < len(a.classes) && a.slotIDs[slot] != id; class++ {
 			err = errors.Join(err, a.classes[class].MoveCounts(int(a.slotIDs[slot]), int(id)))
@@ -163,7 +163,7 @@ func (a *Aggregator) getPartitionLength() int {
 	if a.storage.Grid != nil {
 		length = min(length, maxBinCount/len(a.storage.Grid.GetThresholds())/len(a.classes))
 	}
-	return max(1, min(length, 1<<eval.PartitionIndexBits-eval.MaxFolds))
+	return max(1, min(length, 1<<core.PartitionIndexBits-core.MaxFolds))
 }
 
 func (a *Aggregator) buildGroups() error {
@@ -174,7 +174,7 @@ func (a *Aggregator) buildGroups() error {
 	groupCount := len(a.groupStarts) - 1
 	a.Groups = &GroupList{Len: groupCount * len(a.classes), visitPartition: a.visitPartition}
 	a.partitionStarts = []int{0, groupCount}
-	if !slices.ContainsFunc(a.classes, func(groups *eval.Groups) bool { return groups.GetLogLength() > 0 }) {
+	if !slices.ContainsFunc(a.classes, func(groups *core.Groups) bool { return groups.GetLogLength() > 0 }) {
 		if a.FoldBy == "" {
 			return nil
 		}
@@ -193,10 +193,10 @@ func (a *Aggregator) buildGroups() error {
 			a.partitionStarts = append(a.partitionStarts, group)
 		}
 		for slot := int(start); slot < int(a.groupStarts[group+1]); slot++ {
-			targetBySlot[slot] = int32((len(a.partitionStarts)-1)<<eval.PartitionIndexBits | (slot - firstSlot))
+			targetBySlot[slot] = int32((len(a.partitionStarts)-1)<<core.PartitionIndexBits | (slot - firstSlot))
 		}
 	}
-	if len(a.partitionStarts) > eval.MaxPartitionCount {
+	if len(a.partitionStarts) > core.MaxPartitionCount {
 		return fmt.Errorf("%d groups at this many thresholds give over 8 billion rows: use fewer groups or thresholds", groupCount)
 	}
 	for id, slot := range slotByID {
@@ -236,14 +236,14 @@ func (a *Aggregator) visitPartition(partition int, visit func([]GroupCounts) err
 }
 
 // loadSlots returns the counts of a partition's slots. It appends those that it has built to temporaries.
-func (a *Aggregator) loadSlots(groups *eval.Groups, partition int, temporaries *[]*eval.Counts) ([]*eval.Counts, error) {
+func (a *Aggregator) loadSlots(groups *core.Groups, partition int, temporaries *[]*core.Counts) ([]*core.Counts, error) {
 	ids := a.listPartitionIDs(partition)
-	slots := make([]*eval.Counts, len(ids))
+	slots := make([]*core.Counts, len(ids))
 	storage := a.storage
 	if a.Groups.entryCounts != nil && a.Groups.entryCounts[partition] <= maxSmallEntryCount {
 		storage.Budget = nil // spilling so few rows would free nothing
 	}
-	err := groups.VisitLog(partition, func(index int) *eval.Counts {
+	err := groups.VisitLog(partition, func(index int) *core.Counts {
 		if slots[index] == nil {
 			slots[index] = storage.NewCounts()
 			*temporaries = append(*temporaries, slots[index])
@@ -263,7 +263,7 @@ func (a *Aggregator) loadSlots(groups *eval.Groups, partition int, temporaries *
 	return slots, err
 }
 
-func (a *Aggregator) loadPartition(partition int) (loaded []GroupCounts, temporaries []*eval.Counts, err error) {
+func (a *Aggregator) loadPartition(partition int) (loaded []GroupCounts, temporaries []*core.Counts, err error) {
 	firstGroup := a.partitionStarts[partition]
 	loaded = make([]GroupCounts, (a.partitionStarts[partition+1]-firstGroup)*len(a.classes))
 	for class, groups := range a.classes {
@@ -289,9 +289,9 @@ func (a *Aggregator) loadPartition(partition int) (loaded []GroupCounts, tempora
 }
 
 // CombineFolds sets the group's folds, and its counts to their sum.
-func (g *GroupCounts) CombineFolds(folds []*eval.Counts) error {
+func (g *GroupCounts) CombineFolds(folds []*core.Counts) error {
 	g.Folds = folds
-	g.Counts = eval.Storage{Grid: folds[0].GetGrid()}.NewCounts()
+	g.Counts = core.Storage{Grid: folds[0].GetGrid()}.NewCounts()
 	for _, fold := range folds {
 		if err := g.Counts.Merge(fold); err != nil {
 			return err

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/thresher-sql/thresher/eval"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // Kind names a kind of result.
@@ -40,27 +40,27 @@ type ResultKind struct {
 	// InputColumns are the expressions that a table function takes. The default is score and label.
 	InputColumns []string
 	// Metrics are the columns that the metrics option can select.
-	Metrics eval.Metrics
+	Metrics core.Metrics
 	// RequiredMetrics are in every result. DefaultMetrics follow them unless the metrics option is set.
-	RequiredMetrics, DefaultMetrics eval.Metrics
+	RequiredMetrics, DefaultMetrics core.Metrics
 	// KeyColumns follow the group columns.
 	KeyColumns []string
 
 	// appendGroup computes the rows of one group, given the counts of each of its classes.
 	appendGroup func(*chunkBuilder, []GroupCounts) error
 	// createTasks replaces appendGroup for results with a row for each threshold, which are streamed.
-	createTasks func(*Plan, *GroupCounts, eval.Options) ([]chunkTask, error)
+	createTasks func(*Plan, *GroupCounts, core.Options) ([]chunkTask, error)
 }
 
 // SQLFunction is a table function of a result kind.
 type SQLFunction struct {
 	Name, Help string
 	// Metrics follow the kind's required metrics.
-	Metrics eval.Metrics
+	Metrics core.Metrics
 }
 
 // CountMetrics are the threshold and the four cells of its confusion matrix.
-var CountMetrics = eval.Metrics{eval.Threshold, eval.TP, eval.FP, eval.TN, eval.FN}
+var CountMetrics = core.Metrics{core.Threshold, core.TP, core.FP, core.TN, core.FN}
 
 // ResultKinds is the table of result kinds.
 var ResultKinds = []*ResultKind{
@@ -73,9 +73,9 @@ var ResultKinds = []*ResultKind{
 			"sweep predictions.csv --metrics recall,fpr --subject-to 'recall >= 0.9'",
 		},
 		SQLFunctions:    []SQLFunction{{Name: "threshold_sweep"}},
-		Metrics:         eval.PointMetrics,
+		Metrics:         core.PointMetrics,
 		RequiredMetrics: CountMetrics,
-		DefaultMetrics:  eval.ThresholdMetrics.Exclude(eval.BaselineAccuracy).ListDefaults(),
+		DefaultMetrics:  core.ThresholdMetrics.Exclude(core.BaselineAccuracy).ListDefaults(),
 		createTasks:     (*Plan).createSweepTasks,
 	},
 	{
@@ -87,9 +87,9 @@ var ResultKinds = []*ResultKind{
 			"summary predictions.csv --score cat --score dog --score bird --label animal",
 		},
 		SQLFunctions:    []SQLFunction{{Name: "score_summary"}},
-		Metrics:         eval.SummaryMetrics.Union(eval.ClassMetrics...),
-		RequiredMetrics: eval.Metrics{eval.N, eval.Skipped},
-		DefaultMetrics:  eval.SummaryMetrics.Union(eval.ClassMetrics...).ListDefaults(),
+		Metrics:         core.SummaryMetrics.Union(core.ClassMetrics...),
+		RequiredMetrics: core.Metrics{core.N, core.Skipped},
+		DefaultMetrics:  core.SummaryMetrics.Union(core.ClassMetrics...).ListDefaults(),
 		appendGroup:     (*chunkBuilder).appendSummaries,
 	},
 	{
@@ -101,9 +101,9 @@ var ResultKinds = []*ResultKind{
 			"best predictions.csv --cost-fp 1 --cost-fn 20",
 		},
 		SQLFunctions:    []SQLFunction{{Name: "best_threshold"}},
-		Metrics:         eval.PointMetrics,
+		Metrics:         core.PointMetrics,
 		RequiredMetrics: CountMetrics,
-		DefaultMetrics:  eval.ThresholdMetrics.Exclude(eval.BaselineAccuracy).ListDefaults(),
+		DefaultMetrics:  core.ThresholdMetrics.Exclude(core.BaselineAccuracy).ListDefaults(),
 		appendGroup:     forEachClass((*chunkBuilder).appendBest),
 	},
 	{
@@ -116,7 +116,7 @@ var ResultKinds = []*ResultKind{
 		},
 		SQLFunctions:    []SQLFunction{{Name: "confusion_matrix"}},
 		InputColumns:    []string{"label", "predicted"},
-		RequiredMetrics: eval.Metrics{eval.N},
+		RequiredMetrics: core.Metrics{core.N},
 		KeyColumns:      []string{"actual", "predicted"},
 		appendGroup:     forEachClass((*chunkBuilder).appendConfusion),
 	},
@@ -126,7 +126,7 @@ var ResultKinds = []*ResultKind{
 		Examples:        []string{"compare predictions.csv --score challenger --score champion"},
 		SQLFunctions:    []SQLFunction{{Name: "compare_scores"}},
 		InputColumns:    []string{"score", "rival", "label"},
-		RequiredMetrics: eval.ComparisonMetrics,
+		RequiredMetrics: core.ComparisonMetrics,
 		appendGroup:     forEachClass((*chunkBuilder).appendComparison),
 	},
 	{
@@ -134,7 +134,7 @@ var ResultKinds = []*ResultKind{
 		Help:            "Compare predicted probabilities with observed rates",
 		Examples:        []string{"calibration predictions.csv --bins 20"},
 		SQLFunctions:    []SQLFunction{{Name: "calibration_curve"}},
-		RequiredMetrics: eval.ReliabilityMetrics,
+		RequiredMetrics: core.ReliabilityMetrics,
 		appendGroup:     forEachClass((*chunkBuilder).appendCalibration),
 	},
 	{
@@ -142,7 +142,7 @@ var ResultKinds = []*ResultKind{
 		Help:            "Compute the gains table: cumulative recall, precision and lift by quantile",
 		Examples:        []string{"gains predictions.csv --bins 20"},
 		SQLFunctions:    []SQLFunction{{Name: "gains_table"}},
-		RequiredMetrics: eval.GainsMetrics,
+		RequiredMetrics: core.GainsMetrics,
 		appendGroup:     forEachClass((*chunkBuilder).appendGains),
 	},
 	{
@@ -151,7 +151,7 @@ var ResultKinds = []*ResultKind{
 		Examples:        []string{"drift today.parquet --against 'counts/*.parquet' --threshold 0.8 --by region"},
 		SQLFunctions:    []SQLFunction{{Name: "score_drift"}},
 		InputColumns:    []string{"score"},
-		RequiredMetrics: eval.DriftMetrics.Exclude(eval.FlaggedRate, eval.ReferenceFlaggedRate),
+		RequiredMetrics: core.DriftMetrics.Exclude(core.FlaggedRate, core.ReferenceFlaggedRate),
 		appendGroup:     forEachClass((*chunkBuilder).appendDrift),
 	},
 	{
@@ -168,8 +168,8 @@ var ResultKinds = []*ResultKind{
 	{
 		Kind: Curve,
 		SQLFunctions: []SQLFunction{
-			{Name: "roc_curve", Help: "Compute the ROC curve", Metrics: eval.Metrics{eval.FPR, eval.Recall}},
-			{Name: "pr_curve", Help: "Compute the precision-recall curve", Metrics: eval.Metrics{eval.Recall, curvePrecision}},
+			{Name: "roc_curve", Help: "Compute the ROC curve", Metrics: core.Metrics{core.FPR, core.Recall}},
+			{Name: "pr_curve", Help: "Compute the precision-recall curve", Metrics: core.Metrics{core.Recall, curvePrecision}},
 		},
 		RequiredMetrics: CountMetrics,
 		createTasks:     (*Plan).createCurveTasks,
@@ -189,15 +189,15 @@ var ResultKinds = []*ResultKind{
 // perClassKind replaces the entry of a confusion matrix under the per_class option.
 var perClassKind = &ResultKind{
 	Kind:            Confusion,
-	Metrics:         eval.PointMetrics.Exclude(eval.Threshold, eval.NetBenefit),
-	RequiredMetrics: CountMetrics.Exclude(eval.Threshold),
-	DefaultMetrics:  eval.Metrics{eval.Positives, eval.Precision, eval.Recall, eval.F1},
+	Metrics:         core.PointMetrics.Exclude(core.Threshold, core.NetBenefit),
+	RequiredMetrics: CountMetrics.Exclude(core.Threshold),
+	DefaultMetrics:  core.Metrics{core.Positives, core.Precision, core.Recall, core.F1},
 	KeyColumns:      []string{"class"},
 	appendGroup:     func(*chunkBuilder, []GroupCounts) error { return errors.New("per_class needs all cells of the matrix") },
 }
 
 // curvePrecision makes the precision-recall curve end at recall 0 and precision 1.
-var curvePrecision = eval.Precision.ReplaceUndefined(1)
+var curvePrecision = core.Precision.ReplaceUndefined(1)
 
 // FindResultKind returns a kind's entry, or nil.
 func FindResultKind(kind Kind) *ResultKind {
@@ -238,6 +238,6 @@ func ListOutputKinds() []*ResultKind {
 }
 
 // ListAggregates returns the metrics that are also aggregate functions: all that need every score.
-func ListAggregates() eval.Metrics {
-	return slices.DeleteFunc(slices.Clone(eval.SummaryMetrics), func(metric *eval.Metric) bool { return !metric.NeedsEveryScore() })
+func ListAggregates() core.Metrics {
+	return slices.DeleteFunc(slices.Clone(core.SummaryMetrics), func(metric *core.Metric) bool { return !metric.NeedsEveryScore() })
 }

@@ -3,11 +3,11 @@ package query
 import (
 	"slices"
 
-	"github.com/thresher-sql/thresher/eval"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // VisitMatrices visits each group's matrix in a confusion table. classCodes has the code of each class of the matrix.
-func (t *Table) VisitMatrices(visit func(groupCodes, classCodes []int32, matrix eval.Matrix) error) error {
+func (t *Table) VisitMatrices(visit func(groupCodes, classCodes []int32, matrix core.Matrix) error) error {
 	cells, err := t.Collect()
 	width := len(t.Keys) - 2
 	for start, end := 0, 0; start < cells.Len() && err == nil; start = end {
@@ -23,10 +23,10 @@ func (t *Table) VisitMatrices(visit func(groupCodes, classCodes []int32, matrix 
 				classes = append(classes, code)
 			}
 		}
-		var matrix eval.Matrix
+		var matrix core.Matrix
 		for row := start; row < end; row++ {
 			actual := indexes[cells.Codes[width][row]]
-			matrix = append(matrix, eval.Cell{Actual: actual, Predicted: indexes[cells.Codes[width+1][row]], Count: cells.Values[0][row]})
+			matrix = append(matrix, core.Cell{Actual: actual, Predicted: indexes[cells.Codes[width+1][row]], Count: cells.Values[0][row]})
 		}
 		err = visit(group, classes, matrix)
 	}
@@ -38,12 +38,12 @@ func (a *Aggregator) computeClassMetrics(p *Plan) (*ResultChunk, error) {
 	if err != nil {
 		return nil, err
 	}
-	options, err := eval.NewCurve(p.Options, a.IsWeighted)
+	options, err := core.NewCurve(p.Options, a.IsWeighted)
 	if err != nil {
 		return nil, err
 	}
 	builder := &chunkBuilder{ResultChunk: a.GetTable(p).newChunk()}
-	return builder.ResultChunk, a.GetTable(cellPlan).VisitMatrices(func(groupCodes, classCodes []int32, matrix eval.Matrix) error {
+	return builder.ResultChunk, a.GetTable(cellPlan).VisitMatrices(func(groupCodes, classCodes []int32, matrix core.Matrix) error {
 		classes := matrix.GetClassCurve().WithOptionsOf(options)
 		for i, code := range classCodes {
 			builder.appendRow(append(groupCodes, code), EvaluateMetrics(p.OutputMetrics, classes.GetPoint(i).Value)...)

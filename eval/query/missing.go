@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"math"
 
-	"github.com/thresher-sql/thresher/eval"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/kernel"
 )
 
@@ -41,7 +41,7 @@ func markNaN[F kernel.Float](buffer *[]bool, mask []bool, scores []F) []bool {
 	return mask
 }
 
-func addSkipped(writer *eval.Writer, ids []int32, mask []bool) {
+func addSkipped(writer *core.Writer, ids []int32, mask []bool) {
 	maskBytes := kernel.ViewAs[byte](mask)
 	count := bytes.Count(maskBytes, []byte{1})
 	if ids == nil {
@@ -56,12 +56,12 @@ func addSkipped(writer *eval.Writer, ids []int32, mask []bool) {
 
 // compactor holds the rows that remain of a batch.
 type compactor struct {
-	kept      eval.Rows
+	kept      core.Rows
 	keptIDs   []int32
 	keptCosts []float64
 }
 
-func (c *compactor) dropRows(rows eval.Rows, ids []int32, mask []bool) (eval.Rows, []int32) {
+func (c *compactor) dropRows(rows core.Rows, ids []int32, mask []bool) (core.Rows, []int32) {
 	rows.Scores = dropMissingRows(&c.kept.Scores, rows.Scores, mask)
 	rows.Scores32 = dropMissingRows(&c.kept.Scores32, rows.Scores32, mask)
 	rows.Labels = dropMissingRows(&c.kept.Labels, rows.Labels, mask)

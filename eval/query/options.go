@@ -3,7 +3,7 @@ package query
 import (
 	"math"
 
-	"github.com/thresher-sql/thresher/eval"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // conditionConjunction ends each line, since a condition may end with a comment.
@@ -96,7 +96,7 @@ var (
 	})
 	FoldsOption = define[int](Option{
 		Name: "folds", Placeholder: "number", Scope: OutputScope, Kinds: []Kind{Best, Report}, Excluded: InSpark,
-		Range: &Range{Min: 2, Max: eval.MaxFolds},
+		Range: &Range{Min: 2, Max: core.MaxFolds},
 		Help:  "number of stratified folds for cross-validating the threshold",
 	})
 	FoldByOption = define[string](Option{
@@ -105,7 +105,7 @@ var (
 	})
 	BootstrapOption = define[int](Option{
 		Name: "bootstrap", Placeholder: "number", Scope: OutputScope, Kinds: []Kind{Summary, Best}, Excluded: InSpark,
-		Range: &Range{Min: 1, Max: eval.MaxReplicates},
+		Range: &Range{Min: 1, Max: core.MaxReplicates},
 		Help:  "number of bootstrap replicates, for the intervals METRIC_low and METRIC_high",
 	})
 	SeedOption = define[uint64](Option{
@@ -114,7 +114,7 @@ var (
 	})
 	BinsOption = define[int](Option{
 		Name: "bins", Placeholder: "number", Default: 10, Scope: OutputScope, Kinds: []Kind{Calibration, Gains, Drift, Report, Plot},
-		Range: &Range{Min: 1, Max: eval.MaxCalibrationBins},
+		Range: &Range{Min: 1, Max: core.MaxCalibrationBins},
 		Help:  "number of bins",
 	})
 	BinningOption = define[string](Option{

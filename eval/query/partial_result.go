@@ -1,14 +1,14 @@
 package query
 
-import "github.com/thresher-sql/thresher/eval"
+import "github.com/thresher-sql/thresher/internal/core"
 
 // PartialResult is one score range's contribution to a summary or a threshold search. It is
 // serializable, so that different processes can compute the ranges.
 type PartialResult struct {
-	eval.SummaryState
-	eval.SearchState
+	core.SummaryState
+	core.SearchState
 	// Totals and Skipped are those of the entire group.
-	eval.Totals
+	core.Totals
 	Skipped int64
 	// FlaggedUnlabeled has the flagged unlabeled rows at each candidate, out of the group's UnlabeledCount.
 	FlaggedUnlabeled []float64
@@ -43,10 +43,10 @@ func (p *Plan) ComputePartialResult(group *GroupCounts) (PartialResult, error) {
 }
 
 // NewEmptyCounts returns the counts of a range that has no rows.
-func (p *Plan) NewEmptyCounts() *eval.Counts {
-	counts := eval.Storage{Grid: p.Grid}.NewCounts()
+func (p *Plan) NewEmptyCounts() *core.Counts {
+	counts := core.Storage{Grid: p.Grid}.NewCounts()
 	if p.Weight != "" { // a row of weight 0 only marks the counts as weighted
-		_ = counts.Add(eval.Rows{Scores: []float64{0}, Labels: []bool{false}, Weights: []float64{0}})
+		_ = counts.Add(core.Rows{Scores: []float64{0}, Labels: []bool{false}, Weights: []float64{0}})
 	}
 	return counts
 }
@@ -55,7 +55,7 @@ func (p *Plan) NewEmptyCounts() *eval.Counts {
 func (p *Plan) CombinePartialResults(partials []PartialResult) GroupCounts {
 	group := GroupCounts{Counts: p.NewEmptyCounts(), Below: partials[0].Totals, partialResults: partials}
 	group.Counts.AddSkipped(partials[0].Skipped)
-	if p.Options.Rule == eval.GT { // the end point is the only one that these counts evaluate
+	if p.Options.Rule == core.GT { // the end point is the only one that these counts evaluate
 		group.Counts.AddOuterUnlabeled(0, partials[0].UnlabeledCount)
 	} else {
 		group.Counts.AddOuterUnlabeled(partials[0].UnlabeledCount, 0)
@@ -64,7 +64,7 @@ func (p *Plan) CombinePartialResults(partials []PartialResult) GroupCounts {
 }
 
 // restoreUnlabeled adds the unlabeled rows to a point that comes from a partial result.
-func (g *GroupCounts) restoreUnlabeled(point eval.Point) eval.Point {
+func (g *GroupCounts) restoreUnlabeled(point core.Point) core.Point {
 	for _, partial := range g.partialResults {
 		for i, candidate := range partial.Candidates {
 			if candidate.Point.Threshold == point.Threshold {
@@ -75,10 +75,10 @@ func (g *GroupCounts) restoreUnlabeled(point eval.Point) eval.Point {
 	return point
 }
 
-func (p *Plan) summarize(group *GroupCounts, options eval.Options, metrics eval.Metrics) (*eval.Summary, error) {
+func (p *Plan) summarize(group *GroupCounts, options core.Options, metrics core.Metrics) (*core.Summary, error) {
 	summary, err := group.Counts.SummarizeRange(group.Below, group.Above, options, metrics...)
 	for i := 0; err == nil && i < len(group.partialResults); i++ {
-		fork := summary.NewFork().(*eval.Summary)
+		fork := summary.NewFork().(*core.Summary)
 		fork.SummaryState = group.partialResults[i].SummaryState
 		*fork.GetSearchState() = group.partialResults[i].SearchState
 		summary.MergeFork(fork)
@@ -86,14 +86,14 @@ func (p *Plan) summarize(group *GroupCounts, options eval.Options, metrics eval.
 	return summary, err
 }
 
-func (p *Plan) search(group *GroupCounts, options eval.Options) (*eval.Cursor, *eval.Search, error) {
+func (p *Plan) search(group *GroupCounts, options core.Options) (*core.Cursor, *core.Search, error) {
 	cursor, err := p.NewCursor(group, options)
 	if err != nil {
 		return nil, nil, err
 	}
 	search := cursor.NewSearch(p.Goal)
 	for _, partial := range group.partialResults {
-		search.MergeFork(&eval.Search{SearchState: partial.SearchState})
+		search.MergeFork(&core.Search{SearchState: partial.SearchState})
 	}
 	if group.partialResults != nil { // the ranges have already evaluated every candidate
 		return cursor, search, nil

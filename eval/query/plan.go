@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/thresher-sql/thresher/eval"
+	"github.com/thresher-sql/thresher/internal/core"
+	"github.com/thresher-sql/thresher/internal/sqltext"
 )
 
 // Plan is a validated request for one kind of result, with defaults applied.
@@ -18,12 +19,12 @@ type Plan struct {
 
 	Columns
 
-	Options eval.Options
+	Options core.Options
 	// Grid is nil if every distinct score is a threshold.
-	Grid *eval.Grid
-	Goal eval.Goal
+	Grid *core.Grid
+	Goal core.Goal
 	// OutputMetrics are the result's metric columns, in order.
-	OutputMetrics eval.Metrics
+	OutputMetrics core.Metrics
 	// KeepsUnlabeled is true if a metric counts the rows that have no label.
 	KeepsUnlabeled bool
 	// DriftThreshold is NaN unless drift has a threshold.
@@ -40,7 +41,7 @@ func (r Request) WithAllSweepMetrics(kind Kind) Request {
 	if kind != Sweep || r.Has(MetricsOption) {
 		return r
 	}
-	return r.With(MetricsOption, eval.ThresholdMetrics.ListNames())
+	return r.With(MetricsOption, core.ThresholdMetrics.ListNames())
 }
 
 // NewPlan validates the request for one kind of result.
@@ -63,15 +64,15 @@ func (r Request) NewPlan(kind Kind) (*Plan, error) {
 
 func (p *Plan) resolveOptions() error {
 	r := p.Request
-	p.Options = eval.Options{
+	p.Options = core.Options{
 		Beta: r.Get(BetaOption),
 
 		Confidence: r.Get(ConfidenceOption),
 		MaxFPR:     r.Get(MaxFPROption),
 		Threads:    r.Get(ThreadsOption),
 	}
-	if r.Get(RuleOption) == eval.GT.String() {
-		p.Options.Rule = eval.GT
+	if r.Get(RuleOption) == core.GT.String() {
+		p.Options.Rule = core.GT
 	}
 	p.resolveCosts()
 	switch {
@@ -106,9 +107,9 @@ func (p *Plan) resolveThresholds() error {
 	case list == nil || !ThresholdsOption.AppliesTo(p.Kind):
 		return nil
 	}
-	thresholds, err := eval.ParseThresholds(text)
+	thresholds, err := core.ParseThresholds(text)
 	if err == nil && p.IsTable() { // a report only labels its thresholds
-		p.Grid, err = eval.NewGrid(thresholds, p.Options.Rule)
+		p.Grid, err = core.NewGrid(thresholds, p.Options.Rule)
 	}
 	return err
 }
@@ -118,7 +119,7 @@ func (p *Plan) resolveDriftThreshold() error {
 	if !p.Request.Has(ThresholdOption) {
 		return nil
 	}
-	thresholds, err := eval.ParseThresholds(p.Request.Get(ThresholdOption))
+	thresholds, err := core.ParseThresholds(p.Request.Get(ThresholdOption))
 	if len(thresholds) != 1 {
 		return cmp.Or(err, errors.New("drift takes one threshold"))
 	}
@@ -137,27 +138,27 @@ func (p *Plan) resolveGoal() (err error) {
 	case r.HasCosts() && r.Has(BetaOption) && p.Kind == Best:
 		return errors.New("both a cost and beta are set, so the objective is ambiguous: add --minimize cost or --maximize fbeta")
 	case r.HasCosts():
-		name = eval.Cost.Name
+		name = core.Cost.Name
 		p.Goal.Minimize = true
 	case r.Has(BetaOption):
-		name = eval.FBeta.Name
+		name = core.FBeta.Name
 	default:
-		name = eval.F1.Name
+		name = core.F1.Name
 	}
-	p.Goal.Metric, err = eval.ThresholdMetrics.Find(name)
+	p.Goal.Metric, err = core.ThresholdMetrics.Find(name)
 	if err != nil {
 		return err
 	}
 	if SubjectToOption.AppliesTo(p.Kind) || !p.IsStreamed() {
-		p.Goal.SubjectTo, err = eval.ParseCondition(r.Get(SubjectToOption), eval.PointMetrics)
+		p.Goal.SubjectTo, err = core.ParseCondition(r.Get(SubjectToOption), core.PointMetrics)
 	}
 	return err
 }
 
 func (p *Plan) resolveMetrics() error {
-	isUnavailable := func(metric *eval.Metric) bool {
-		needsOneLabel := metric == eval.LogLossMulticlass || metric == eval.BrierMulticlass
-		return slices.Contains(eval.ClassMetrics, metric) && !p.IsMulticlass && (needsOneLabel || len(p.LabelColumns) < 2)
+	isUnavailable := func(metric *core.Metric) bool {
+		needsOneLabel := metric == core.LogLossMulticlass || metric == core.BrierMulticlass
+		return slices.Contains(core.ClassMetrics, metric) && !p.IsMulticlass && (needsOneLabel || len(p.LabelColumns) < 2)
 	}
 	available := slices.DeleteFunc(slices.Clone(p.Metrics), isUnavailable)
 	selected := slices.DeleteFunc(slices.Clone(p.DefaultMetrics), isUnavailable)
@@ -175,15 +176,15 @@ func (p *Plan) resolveMetrics() error {
 	if p.Kind == Best {
 		p.OutputMetrics = p.OutputMetrics.Union(p.Goal.Metric).Union(p.Goal.SubjectTo.ListMetrics()...)
 	} else if p.Kind == Drift && p.Request.Has(ThresholdOption) {
-		p.OutputMetrics = eval.DriftMetrics
+		p.OutputMetrics = core.DriftMetrics
 	}
 	p.KeepsUnlabeled = p.Kind == Counts || !p.IsTable() || CountsUnlabeled(p.OutputMetrics.Union(p.Goal.SubjectTo.ListMetrics()...))
 	return p.addBounds()
 }
 
 // CountsUnlabeled reports whether any of the metrics counts unlabeled rows.
-func CountsUnlabeled(metrics eval.Metrics) bool {
-	return slices.Contains(metrics, eval.Flagged) || slices.Contains(metrics, eval.FlaggedRate)
+func CountsUnlabeled(metrics core.Metrics) bool {
+	return slices.Contains(metrics, core.Flagged) || slices.Contains(metrics, core.FlaggedRate)
 }
 
 func (p *Plan) isBootstrapped() bool {
@@ -192,13 +193,13 @@ func (p *Plan) isBootstrapped() bool {
 
 // addBounds puts the bootstrap bounds after their metric. They replace other intervals of the same name.
 func (p *Plan) addBounds() error {
-	var metrics eval.Metrics
+	var metrics core.Metrics
 	for _, metric := range p.OutputMetrics {
 		estimate, _ := metric.GetEstimate()
-		isResampled := p.Kind == Summary && metric.CanBootstrap() || p.Kind == Best && (metric == eval.Threshold || metric == p.Goal.Metric)
+		isResampled := p.Kind == Summary && metric.CanBootstrap() || p.Kind == Best && (metric == core.Threshold || metric == p.Goal.Metric)
 		isReplaced := p.Kind == Best && strings.TrimSuffix(strings.TrimSuffix(metric.Name, "_low"), "_high") == p.Goal.Metric.Name
 		switch {
-		case !p.isBootstrapped() && estimate != nil && estimate != eval.ROCAUC:
+		case !p.isBootstrapped() && estimate != nil && estimate != core.ROCAUC:
 			return fmt.Errorf("%s is the bound of a bootstrap interval: add --bootstrap 1000", metric.Name)
 		case p.isBootstrapped() && isResampled:
 			metrics = metrics.Union(metric, metric.GetBound(-1), metric.GetBound(1))
@@ -216,8 +217,8 @@ func (p *Plan) isCrossValidated() bool {
 }
 
 // listHeldOutMetrics returns the metrics that cross-validation reports.
-func (p *Plan) listHeldOutMetrics() eval.Metrics {
-	return slices.DeleteFunc(p.OutputMetrics.Exclude(eval.Threshold), func(metric *eval.Metric) bool {
+func (p *Plan) listHeldOutMetrics() core.Metrics {
+	return slices.DeleteFunc(p.OutputMetrics.Exclude(core.Threshold), func(metric *core.Metric) bool {
 		estimate, _ := metric.GetEstimate()
 		return estimate != nil
 	})
@@ -225,21 +226,21 @@ func (p *Plan) listHeldOutMetrics() eval.Metrics {
 
 // ListColumns returns the result's numeric columns, which follow its key columns.
 func (p *Plan) ListColumns(isWeighted bool) (columns []Column) {
-	addColumns := func(prefix string, metrics eval.Metrics) {
+	addColumns := func(prefix string, metrics core.Metrics) {
 		for _, metric := range metrics {
-			countsRows := metric == eval.Skipped || metric == skippedRows || metric == eval.GainsBin
-			mayBeUnknown := metric == eval.Flagged || metric == unlabeledCount
+			countsRows := metric == core.Skipped || metric == skippedRows || metric == core.GainsBin
+			mayBeUnknown := metric == core.Flagged || metric == unlabeledCount
 			columns = append(columns, Column{
 				Name:       prefix + metric.Name,
 				IsInteger:  metric.IsCount && (!isWeighted || countsRows),
-				IsNullable: !p.IsStreamed() || mayBeUnknown || !metric.IsCount && metric != eval.Threshold,
+				IsNullable: !p.IsStreamed() || mayBeUnknown || !metric.IsCount && metric != core.Threshold,
 			})
 		}
 	}
 	addColumns("", p.OutputMetrics)
 	if p.isCrossValidated() {
 		addColumns("held_out_", p.listHeldOutMetrics())
-		addColumns("threshold_", eval.Metrics{{Name: "min"}, {Name: "max"}, {Name: "sd"}})
+		addColumns("threshold_", core.Metrics{{Name: "min"}, {Name: "max"}, {Name: "sd"}})
 	}
 	return columns
 }
@@ -266,7 +267,7 @@ func (p *Plan) checkNames() error {
 		resultNames = append(resultNames, column.Name)
 	}
 	for i, name := range p.By {
-		isSame := func(other string) bool { return strings.EqualFold(strings.TrimSpace(name), other) }
+		isSame := func(other string) bool { return sqltext.IsSameName(name, other) }
 		if slices.ContainsFunc(p.By[:i], isSame) {
 			return fmt.Errorf("the group column %q is named twice", name)
 		}
@@ -279,17 +280,17 @@ func (p *Plan) checkNames() error {
 
 // ChooseStorage returns the storage that can answer all plans. If they all have fixed thresholds,
 // that is the union of their grids, which takes constant memory.
-func ChooseStorage(budget *eval.Budget, plans ...*Plan) eval.Storage {
+func ChooseStorage(budget *core.Budget, plans ...*Plan) core.Storage {
 	var thresholds []float64
 	for _, p := range plans {
 		if p.Grid == nil || p.Rival != "" || p.Grid.GetRule() != plans[0].Grid.GetRule() {
-			return eval.Storage{Budget: budget}
+			return core.Storage{Budget: budget}
 		}
 		if len(plans) == 1 {
-			return eval.Storage{Grid: p.Grid, Budget: budget}
+			return core.Storage{Grid: p.Grid, Budget: budget}
 		}
 		thresholds = append(thresholds, p.Grid.GetThresholds()...)
 	}
-	grid, _ := eval.NewGrid(thresholds, plans[0].Grid.GetRule()) // nil, for exact counts, if there are too many
-	return eval.Storage{Grid: grid, Budget: budget}
+	grid, _ := core.NewGrid(thresholds, plans[0].Grid.GetRule()) // nil, for exact counts, if there are too many
+	return core.Storage{Grid: grid, Budget: budget}
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/thresher-sql/thresher/eval"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/testkit"
 )
 
@@ -96,17 +96,17 @@ func TestLabelErrorsOfferOnlyCorrectAdvice(t *testing.T) {
 }
 
 func TestClassSizeRule(t *testing.T) {
-	rule := ClassSizeRule{MinPerClass: 20, Overall: eval.Totals{Positives: 100, Negatives: 900}}
+	rule := ClassSizeRule{MinPerClass: 20, Overall: core.Totals{Positives: 100, Negatives: 900}}
 	for _, c := range []struct {
-		group     eval.Totals
+		group     core.Totals
 		isExempt  bool
 		lostClass string
 	}{
-		{group: eval.Totals{Negatives: 199}, isExempt: true},
-		{group: eval.Totals{Negatives: 200}, lostClass: "positive"},
-		{group: eval.Totals{Positives: 1, Negatives: 500}, isExempt: true},
-		{group: eval.Totals{Positives: 23}, lostClass: "negative"},
-		{group: eval.Totals{Positives: 20, Negatives: 20}},
+		{group: core.Totals{Negatives: 199}, isExempt: true},
+		{group: core.Totals{Negatives: 200}, lostClass: "positive"},
+		{group: core.Totals{Positives: 1, Negatives: 500}, isExempt: true},
+		{group: core.Totals{Positives: 23}, lostClass: "negative"},
+		{group: core.Totals{Positives: 20, Negatives: 20}},
 	} {
 		if rule.IsExempt(c.group) != c.isExempt || rule.FindLostClass(c.group) != c.lostClass {
 			t.Errorf("%+v", c)

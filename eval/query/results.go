@@ -5,14 +5,14 @@ import (
 	"math"
 	"slices"
 
-	"github.com/thresher-sql/thresher/eval"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // chunkBuilder appends rows to a [ResultChunk].
 type chunkBuilder struct {
 	*Table
 	*ResultChunk
-	options eval.Options
+	options core.Options
 }
 
 // appendRow adds a row. Columns past the values are NULL.
@@ -54,7 +54,7 @@ func (builder *chunkBuilder) appendGroup(classes []GroupCounts) error {
 }
 
 // binCounts returns a group's counts at the plan's thresholds.
-func (p *Plan) binCounts(group *GroupCounts) (*eval.Counts, error) {
+func (p *Plan) binCounts(group *GroupCounts) (*core.Counts, error) {
 	storedGrid := group.Counts.GetGrid()
 	switch {
 	case p.Grid == nil || p.Grid.Equal(storedGrid):
@@ -66,7 +66,7 @@ func (p *Plan) binCounts(group *GroupCounts) (*eval.Counts, error) {
 }
 
 // NewCursor prepares to read a group's counts at the plan's thresholds.
-func (p *Plan) NewCursor(group *GroupCounts, options eval.Options) (*eval.Cursor, error) {
+func (p *Plan) NewCursor(group *GroupCounts, options core.Options) (*core.Cursor, error) {
 	counts, err := p.binCounts(group)
 	if err != nil {
 		return nil, err
@@ -75,21 +75,21 @@ func (p *Plan) NewCursor(group *GroupCounts, options eval.Options) (*eval.Cursor
 }
 
 func (builder *chunkBuilder) appendSummaries(classes []GroupCounts) error {
-	var requested eval.Metrics
+	var requested core.Metrics
 	for _, metric := range builder.plan.OutputMetrics {
 		if estimate, _ := metric.GetEstimate(); estimate == nil || !builder.plan.isBootstrapped() {
 			requested = requested.Union(metric.GetClassSource())
 		}
 	}
-	summaries := make([]*eval.Summary, len(classes))
+	summaries := make([]*core.Summary, len(classes))
 	for i, group := range classes {
 		var err error
 		summaries[i], err = builder.plan.summarize(&group, builder.options, requested)
 		if err != nil {
 			return err
 		}
-		if slices.Contains(requested, eval.ROCAUC) {
-			builder.recordAUC(summaries[i].Value(eval.ROCAUC), summaries[i].Value(eval.N))
+		if slices.Contains(requested, core.ROCAUC) {
+			builder.recordAUC(summaries[i].Value(core.ROCAUC), summaries[i].Value(core.N))
 		}
 	}
 	for i, summary := range summaries {
@@ -97,11 +97,11 @@ func (builder *chunkBuilder) appendSummaries(classes []GroupCounts) error {
 		if err != nil {
 			return err
 		}
-		builder.appendRow(classes[i].Codes, EvaluateMetrics(builder.plan.OutputMetrics, func(m *eval.Metric) float64 {
+		builder.appendRow(classes[i].Codes, EvaluateMetrics(builder.plan.OutputMetrics, func(m *core.Metric) float64 {
 			if bound, isBound := bounds[m]; isBound {
 				return bound
 			} else if m.GetClassSource() != m {
-				return eval.CombineClasses(m, summaries)
+				return core.CombineClasses(m, summaries)
 			}
 			return summary.Value(m)
 		})...)
@@ -110,7 +110,7 @@ func (builder *chunkBuilder) appendSummaries(classes []GroupCounts) error {
 }
 
 // computeBounds returns the values of the plan's bootstrap bounds.
-func (builder *chunkBuilder) computeBounds(group *GroupCounts) (map[*eval.Metric]float64, error) {
+func (builder *chunkBuilder) computeBounds(group *GroupCounts) (map[*core.Metric]float64, error) {
 	p := builder.plan
 	if !p.isBootstrapped() {
 		return nil, nil
@@ -119,11 +119,11 @@ func (builder *chunkBuilder) computeBounds(group *GroupCounts) (map[*eval.Metric
 	if err != nil {
 		return nil, err
 	}
-	bootstrap := eval.Bootstrap{ReplicateCount: p.Request.Get(BootstrapOption), Seed: p.Request.Get(SeedOption)}
-	var estimates eval.Metrics
-	var intervals []eval.Interval
+	bootstrap := core.Bootstrap{ReplicateCount: p.Request.Get(BootstrapOption), Seed: p.Request.Get(SeedOption)}
+	var estimates core.Metrics
+	var intervals []core.Interval
 	if p.Kind == Best {
-		estimates = eval.Metrics{eval.Threshold, p.Goal.Metric}
+		estimates = core.Metrics{core.Threshold, p.Goal.Metric}
 		intervals, err = bootstrap.SearchIntervals(counts, builder.options, p.Goal)
 	} else {
 		for _, metric := range p.OutputMetrics {
@@ -133,7 +133,7 @@ func (builder *chunkBuilder) computeBounds(group *GroupCounts) (map[*eval.Metric
 		}
 		intervals, err = bootstrap.SummarizeIntervals(counts, builder.options, estimates)
 	}
-	bounds := map[*eval.Metric]float64{}
+	bounds := map[*core.Metric]float64{}
 	for i, interval := range intervals {
 		bounds[estimates[i].GetBound(-1)] = interval.Low
 		bounds[estimates[i].GetBound(1)] = interval.High
@@ -142,7 +142,7 @@ func (builder *chunkBuilder) computeBounds(group *GroupCounts) (map[*eval.Metric
 }
 
 // EvaluateMetrics returns the value of each metric.
-func EvaluateMetrics(metrics eval.Metrics, value func(*eval.Metric) float64) []float64 {
+func EvaluateMetrics(metrics core.Metrics, value func(*core.Metric) float64) []float64 {
 	values := make([]float64, len(metrics))
 	for i, m := range metrics {
 		values[i] = value(m)
@@ -180,28 +180,28 @@ func (builder *chunkBuilder) appendBest(group *GroupCounts) error {
 }
 
 // NewFolds returns a group's cross-validation folds, or nil if it has fewer than two.
-func (p *Plan) NewFolds(group *GroupCounts) (_ eval.Folds, err error) {
+func (p *Plan) NewFolds(group *GroupCounts) (_ core.Folds, err error) {
 	if p.Request.Has(FoldsOption) {
-		return eval.NewRandomFolds(p.Request.Get(FoldsOption), p.Request.Get(SeedOption)), nil
+		return core.NewRandomFolds(p.Request.Get(FoldsOption), p.Request.Get(SeedOption)), nil
 	}
-	folds := make([]*eval.Counts, len(group.Folds))
+	folds := make([]*core.Counts, len(group.Folds))
 	for i := 0; i < len(folds) && err == nil; i++ {
 		folds[i], err = p.binCounts(&GroupCounts{Counts: group.Folds[i]})
 	}
 	if len(folds) < 2 {
 		return nil, err
 	}
-	return eval.NewFolds(folds), err
+	return core.NewFolds(folds), err
 }
 
 // crossValidate returns the cross-validated columns, or none where a fold has no threshold to try.
-func (builder *chunkBuilder) crossValidate(cursor *eval.Cursor, group *GroupCounts) (values []float64, err error) {
+func (builder *chunkBuilder) crossValidate(cursor *core.Cursor, group *GroupCounts) (values []float64, err error) {
 	folds, err := builder.plan.NewFolds(group)
 	if folds == nil || err != nil {
 		return nil, err
 	}
 	result, err := cursor.CrossValidate(folds, builder.plan.Goal)
-	if errors.Is(err, eval.ErrNoThreshold) {
+	if errors.Is(err, core.ErrNoThreshold) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
@@ -218,8 +218,8 @@ func (builder *chunkBuilder) appendConfusion(group *GroupCounts) error {
 		for cell, count := range []float64{p.TP, p.FN, p.FP, p.TN} {
 			builder.appendRow(append(slices.Clone(group.Codes), int32(1+cell/2), int32(1+cell%2)), count)
 		}
-	case p.Value(eval.N) > 0:
-		builder.appendRow(group.Codes, p.Value(eval.N))
+	case p.Value(core.N) > 0:
+		builder.appendRow(group.Codes, p.Value(core.N))
 	}
 	return err
 }
@@ -250,7 +250,7 @@ func (builder *chunkBuilder) appendCalibration(group *GroupCounts) error {
 }
 
 // NewCalibration returns the reducer of the plan's calibration bins.
-func (p *Plan) NewCalibration(cursor *eval.Cursor) (*eval.Calibration, error) {
+func (p *Plan) NewCalibration(cursor *core.Cursor) (*core.Calibration, error) {
 	if p.Request.Get(BinningOption) == "quantile" {
 		return cursor.NewQuantileCalibration(p.Request.Get(BinsOption))
 	}

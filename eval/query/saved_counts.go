@@ -8,8 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/thresher-sql/thresher/eval"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/kernel"
+	"github.com/thresher-sql/thresher/internal/sqltext"
 	"github.com/thresher-sql/thresher/internal/suggest"
 )
 
@@ -20,9 +21,9 @@ const CountsFormatVersion = 2
 const ScoreTypeColumn = "score_type"
 
 var (
-	skippedRows    = &eval.Metric{Name: "skipped_rows", IsCount: true}
-	unlabeledCount = &eval.Metric{Name: "unlabeled_count", IsCount: true}
-	countsMetrics  = eval.Metrics{
+	skippedRows    = &core.Metric{Name: "skipped_rows", IsCount: true}
+	unlabeledCount = &core.Metric{Name: "unlabeled_count", IsCount: true}
+	countsMetrics  = core.Metrics{
 		{Name: "at_score"}, {Name: "positive_count", IsCount: true}, {Name: "negative_count", IsCount: true}, skippedRows, unlabeledCount,
 	}
 )
@@ -66,12 +67,12 @@ func (a *Aggregator) GetCountsMetadata(p *Plan) CountsMetadata {
 	return saved
 }
 
-func (p *Plan) createCountsTasks(group *GroupCounts, options eval.Options) (tasks []chunkTask, err error) {
+func (p *Plan) createCountsTasks(group *GroupCounts, options core.Options) (tasks []chunkTask, err error) {
 	counts, err := p.binCounts(group)
 	if err != nil {
 		return nil, err
 	}
-	for _, side := range []eval.Side{eval.MainSide, eval.UnlabeledSide} {
+	for _, side := range []core.Side{core.MainSide, core.UnlabeledSide} {
 		if counts.GetSide(side) == nil {
 			continue
 		}
@@ -94,11 +95,11 @@ func (p *Plan) createCountsTasks(group *GroupCounts, options eval.Options) (task
 	}), nil
 }
 
-func createSideTasks(counts *eval.Counts, side eval.Side, codes []int32, options eval.Options) (tasks []chunkTask, err error) {
-	appendRows := func(builder *chunkBuilder, scoreType eval.ScoreType, scores, positives, negatives []float64) {
+func createSideTasks(counts *core.Counts, side core.Side, codes []int32, options core.Options) (tasks []chunkTask, err error) {
+	appendRows := func(builder *chunkBuilder, scoreType core.ScoreType, scores, positives, negatives []float64) {
 		zeros := make([]float64, len(scores))
 		columns := [][]float64{scores, positives, negatives, zeros, zeros}
-		if side == eval.UnlabeledSide {
+		if side == core.UnlabeledSide {
 			columns = [][]float64{scores, zeros, zeros, zeros, negatives}
 		}
 		for i, column := range columns {
@@ -109,7 +110,7 @@ func createSideTasks(counts *eval.Counts, side eval.Side, codes []int32, options
 	if counts.GetGrid() != nil {
 		return []chunkTask{func(builder *chunkBuilder) error {
 			scores, positives, negatives := counts.GetBinRows()
-			appendRows(builder, eval.Float64, scores, positives, negatives)
+			appendRows(builder, core.Float64, scores, positives, negatives)
 			return nil
 		}}, nil
 	}
@@ -121,8 +122,8 @@ func createSideTasks(counts *eval.Counts, side eval.Side, codes []int32, options
 		if err != nil {
 			return nil, err
 		}
-		tasks = append(tasks, createRangeTasks(cursor, func(builder *chunkBuilder, b *eval.Block) {
-			appendRows(builder, eval.ScoreType(scoreType), b.Scores, b.Positives, b.Negatives)
+		tasks = append(tasks, createRangeTasks(cursor, func(builder *chunkBuilder, b *core.Block) {
+			appendRows(builder, core.ScoreType(scoreType), b.Scores, b.Positives, b.Negatives)
 		})...)
 	}
 	return tasks, nil
@@ -146,7 +147,7 @@ func (m *CountsMetadata) ApplyDefaults(r Request) Request {
 // checkColumns rejects counts of other columns than the plan's, which are the request's or the first file's.
 func (m *CountsMetadata) checkColumns(p *Plan) error {
 	for _, names := range [][2]string{{p.Score[0], m.Score}, {p.Label, m.Label}}[:1+len(p.LabelColumns)] {
-		if !strings.EqualFold(strings.TrimSpace(names[0]), strings.TrimSpace(names[1])) {
+		if !sqltext.IsSameName(names[0], names[1]) {
 			return fmt.Errorf("these counts were saved from the column %q, not %q: counts of different columns cannot be combined",
 				names[1], names[0])
 		}
@@ -232,19 +233,19 @@ func (a *Appender) AddCounts(b CountsBatch) error {
 	}
 	if a.aggregator.Kind == Drift {
 		isInput := !a.IsReference
-		return a.addCountRows(&b, ids, eval.MainSide, []bool{isInput, isInput, isInput}, b.Negatives, b.Positives, b.Unlabeled)
+		return a.addCountRows(&b, ids, core.MainSide, []bool{isInput, isInput, isInput}, b.Negatives, b.Positives, b.Unlabeled)
 	}
-	err = a.addCountRows(&b, ids, eval.MainSide, []bool{false, true}, b.Negatives, b.Positives)
+	err = a.addCountRows(&b, ids, core.MainSide, []bool{false, true}, b.Negatives, b.Positives)
 	if err != nil || !a.aggregator.keepsUnlabeled {
 		return err
 	}
-	return a.addCountRows(&b, ids, eval.UnlabeledSide, []bool{false}, b.Unlabeled)
+	return a.addCountRows(&b, ids, core.UnlabeledSide, []bool{false}, b.Unlabeled)
 }
 
 // addCountRows adds each column of counts with its label.
-func (a *Appender) addCountRows(b *CountsBatch, ids []int32, side eval.Side, labels []bool, columns ...[]float64) error {
-	rows := eval.Rows{WeightsAreCounts: !a.aggregator.IsWeighted, IsFloat16: b.ScoreType == eval.Float16.String(), Side: side}
-	isFloat32 := rows.IsFloat16 || b.ScoreType == eval.Float32.String()
+func (a *Appender) addCountRows(b *CountsBatch, ids []int32, side core.Side, labels []bool, columns ...[]float64) error {
+	rows := core.Rows{WeightsAreCounts: !a.aggregator.IsWeighted, IsFloat16: b.ScoreType == core.Float16.String(), Side: side}
+	isFloat32 := rows.IsFloat16 || b.ScoreType == core.Float32.String()
 	var rowIDs []int32
 	total := 0.0
 	for i, column := range columns {
@@ -254,7 +255,7 @@ func (a *Appender) addCountRows(b *CountsBatch, ids []int32, side eval.Side, lab
 				continue
 			case isFloat32:
 				rows.Scores32 = append(rows.Scores32, float32(b.Scores[row]))
-			case b.ScoreType == eval.Float64.String():
+			case b.ScoreType == core.Float64.String():
 				rows.Scores = append(rows.Scores, b.Scores[row])
 			default:
 				return fmt.Errorf("the counts are corrupt: %s is not a valid score_type", strconv.Quote(b.ScoreType))
@@ -270,7 +271,7 @@ func (a *Appender) addCountRows(b *CountsBatch, ids []int32, side eval.Side, lab
 	} else if kernel.FindMax(rows.Weights, 1) == 1 && kernel.FindMax(rows.Weights, -1) == -1 {
 		rows.Weights = nil // single rows take half the memory
 	}
-	if side == eval.MainSide {
+	if side == core.MainSide {
 		a.recordRows(int64(total))
 	} else {
 		a.aggregator.unlabeledCount.Add(int64(total))

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/thresher-sql/thresher/eval"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // chunkTask appends consecutive result rows of one group. Tasks can run concurrently.
@@ -20,7 +20,7 @@ func (builder *chunkBuilder) appendStreamed(group *GroupCounts) error {
 	return err
 }
 
-func (p *Plan) createSweepTasks(group *GroupCounts, options eval.Options) ([]chunkTask, error) {
+func (p *Plan) createSweepTasks(group *GroupCounts, options core.Options) ([]chunkTask, error) {
 	cursor, err := p.NewCursor(group, options)
 	if err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func (p *Plan) createSweepTasks(group *GroupCounts, options eval.Options) ([]chu
 }
 
 // createCurveTasks adds the curve's end point to the points of a sweep.
-func (p *Plan) createCurveTasks(group *GroupCounts, options eval.Options) ([]chunkTask, error) {
+func (p *Plan) createCurveTasks(group *GroupCounts, options core.Options) ([]chunkTask, error) {
 	cursor, err := p.NewCursor(group, options)
 	if err != nil || cursor.Positives+cursor.Negatives == 0 {
 		return nil, err
@@ -46,15 +46,15 @@ func (p *Plan) createCurveTasks(group *GroupCounts, options eval.Options) ([]chu
 	return append(tasks, appendEnd), nil
 }
 
-func createPointTasks(cursor *eval.Cursor, codes []int32) []chunkTask {
-	return createRangeTasks(cursor, func(s *chunkBuilder, b *eval.Block) { s.appendCurve(codes, b.GetCurve()) })
+func createPointTasks(cursor *core.Cursor, codes []int32) []chunkTask {
+	return createRangeTasks(cursor, func(s *chunkBuilder, b *core.Block) { s.appendCurve(codes, b.GetCurve()) })
 }
 
 // createRangeTasks returns one task for each range of a cursor.
-func createRangeTasks(cursor *eval.Cursor, add func(*chunkBuilder, *eval.Block)) (tasks []chunkTask) {
+func createRangeTasks(cursor *core.Cursor, add func(*chunkBuilder, *core.Block)) (tasks []chunkTask) {
 	for i := range cursor.GetRangeCount() {
 		tasks = append(tasks, func(s *chunkBuilder) error {
-			return cursor.VisitRange(i, func(b *eval.Block) error {
+			return cursor.VisitRange(i, func(b *core.Block) error {
 				add(s, b)
 				return nil
 			})
@@ -64,7 +64,7 @@ func createRangeTasks(cursor *eval.Cursor, add func(*chunkBuilder, *eval.Block))
 }
 
 // appendCurve adds a row for each point that meets the plan's conditions.
-func (builder *chunkBuilder) appendCurve(codes []int32, c *eval.Curve) {
+func (builder *chunkBuilder) appendCurve(codes []int32, c *core.Curve) {
 	if builder.plan.Kind == Curve && builder.plan.Request.Get(ViewOption) == "negative" {
 		c = c.SwapClasses()
 	}
@@ -93,7 +93,7 @@ func (builder *chunkBuilder) appendCurve(codes []int32, c *eval.Curve) {
 type ChunkReader func(chunk *ResultChunk) error
 
 // ListChunkReaders returns the rows of one group of a streamed result, in order and without keys.
-func (p *Plan) ListChunkReaders(group *GroupCounts, options eval.Options) (readers []ChunkReader, err error) {
+func (p *Plan) ListChunkReaders(group *GroupCounts, options core.Options) (readers []ChunkReader, err error) {
 	table := p.NewTable(nil, false)
 	tasks, err := p.createTasks(p, group, options)
 	for _, task := range tasks {

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/thresher-sql/thresher/eval"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/parallel"
 	"github.com/thresher-sql/thresher/internal/suggest"
 )
@@ -270,7 +270,7 @@ func (t *Table) recordAUC(auc, rowCount float64) {
 }
 
 // GetInfeasibleError lists the groups in which no threshold satisfies the constraints, after the rows
-// have been read. It wraps [eval.ErrNoThreshold], and is nil if there are none.
+// have been read. It wraps [core.ErrNoThreshold], and is nil if there are none.
 func (t *Table) GetInfeasibleError() error {
 	if len(t.infeasibleGroups) == 0 {
 		return nil
@@ -295,5 +295,5 @@ func (t *Table) GetInfeasibleError() error {
 	if len(t.Keys) > 0 && groups != nil {
 		reason += ", for " + suggest.FormatList(groups)
 	}
-	return fmt.Errorf("%w: %s", eval.ErrNoThreshold, reason)
+	return fmt.Errorf("%w: %s", core.ErrNoThreshold, reason)
 }

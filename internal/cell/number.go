@@ -119,9 +119,11 @@ func shiftExponent(number string, shift int) string {
 	return mantissa + "e" + strconv.Itoa(exponent+shift)
 }
 
+var errNeedsMark = suggest.Errorf("set %s or %s to select the decimal mark",
+	suggest.NewOption("decimal", ","), suggest.NewOption("decimal", "."))
+
 // normalizeSeparators returns a number with a decimal point and no thousands separators.
 func (n Notation) normalizeSeparators(text string) (string, error) {
-	const advice = "set --decimal , or --decimal . to select the decimal mark"
 	lastComma := strings.LastIndexByte(text, ',')
 	lastPoint := strings.LastIndexByte(text, '.')
 	mark := n.DecimalMark
@@ -132,13 +134,13 @@ func (n Notation) normalizeSeparators(text string) (string, error) {
 	case lastComma >= 0 && lastPoint >= 0:
 		mark = text[max(lastComma, lastPoint)]
 	case lastPoint >= 0 && n.HasDecimalCommas:
-		return "", fmt.Errorf("%q has a point, but other numbers in the file have a decimal comma: %s", text, advice)
+		return "", fmt.Errorf("%q has a point, but other numbers in the file have a decimal comma: %w", text, errNeedsMark)
 	case lastPoint >= 0 || strings.Count(text, ",") > 1:
 		mark = '.'
 	case n.HasDecimalCommas || n.IsDecimalComma(text):
 		mark = ','
 	default:
-		return "", fmt.Errorf("the comma in %q may be a decimal mark or a thousands separator: %s", text, advice)
+		return "", fmt.Errorf("the comma in %q may be a decimal mark or a thousands separator: %w", text, errNeedsMark)
 	}
 	separator := ","
 	if mark == ',' {

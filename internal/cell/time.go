@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strings"
 	"time"
+
+	"github.com/thresher-sql/thresher/internal/suggest"
 )
 
 // DateOrder is the order of day and month in dates such as 01/02/2027.
@@ -41,7 +43,8 @@ func (t Time) GetInstant(zone *time.Location) int64 {
 }
 
 // ErrAmbiguousDate means that a date is valid both day-first and month-first.
-var ErrAmbiguousDate = errors.New("may be day-first or month-first: set --date-order dmy or --date-order mdy")
+var ErrAmbiguousDate = suggest.Errorf("may be day-first or month-first: set %s or %s",
+	suggest.NewOption("date_order", "dmy"), suggest.NewOption("date_order", "mdy"))
 
 var errNotTime = errors.New("is not a valid date or timestamp")
 

@@ -65,7 +65,7 @@ func CreateUnlinkedFile() (*os.File, error) {
 	return file, os.Remove(file.Name())
 }
 
-// Append implements eval.SpillFile.
+// Append implements core.SpillFile.
 func (f *File) Append(parts ...[]byte) (int64, error) {
 	f.once.Do(func() { f.file, f.err = CreateUnlinkedFile() })
 	size := int64(0)
@@ -86,7 +86,7 @@ func (f *File) Append(parts ...[]byte) (int64, error) {
 	return start, nil
 }
 
-// ReadAt implements eval.SpillFile.
+// ReadAt implements core.SpillFile.
 func (f *File) ReadAt(buffer []byte, offset int64) (int, error) { return f.file.ReadAt(buffer, offset) }
 
 // Close releases the disk space.

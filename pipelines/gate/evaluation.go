@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // evaluation applies gate checks to one Aggregator's results.
@@ -15,7 +15,7 @@ type evaluation struct {
 	*Evaluator
 	aggregator *query.Aggregator
 	groups     []query.GroupKey
-	totals     []eval.Totals         // by group
+	totals     []core.Totals         // by group
 	sizeRules  []query.ClassSizeRule // by class
 	tables     map[*query.Plan]*query.ResultChunk
 }
@@ -68,11 +68,11 @@ func (c *check) computeLimit(baseline float64) float64 {
 	return baseline + c.tolerance
 }
 
-func (e *evaluation) evaluateGroup(c *check, groupIndex int, getValue func(*eval.Metric) float64) Verdict {
+func (e *evaluation) evaluateGroup(c *check, groupIndex int, getValue func(*core.Metric) float64) Verdict {
 	id := e.groups[groupIndex].Encode()
 	v := c.newFailure(e.groups[groupIndex].Describe(e.listKeys()), "")
 
-	getOperandValue := func(operand eval.Operand) float64 {
+	getOperandValue := func(operand core.Operand) float64 {
 		if operand.Metric == nil {
 			return operand.Number
 		}
@@ -128,11 +128,11 @@ func (c *check) getThreshold(groupID string) float64 {
 }
 
 // listMetricValues returns each group's metrics, at the check's threshold if it has one.
-func (e *evaluation) listMetricValues(c *check) ([]func(*eval.Metric) float64, error) {
-	values := make([]func(*eval.Metric) float64, len(e.groups))
+func (e *evaluation) listMetricValues(c *check) ([]func(*core.Metric) float64, error) {
+	values := make([]func(*core.Metric) float64, len(e.groups))
 	if !c.hasThreshold() || c.drift != nil {
 		for groupIndex := range values {
-			values[groupIndex] = func(metric *eval.Metric) float64 {
+			values[groupIndex] = func(metric *core.Metric) float64 {
 				plan := cmp.Or(c.drift, e.planByMetric[metric])
 				rows := e.tables[plan]
 				return rows.Values[slices.Index(plan.OutputMetrics, metric)][groupIndex*rows.Len()/len(e.groups)]
@@ -141,7 +141,7 @@ func (e *evaluation) listMetricValues(c *check) ([]func(*eval.Metric) float64, e
 		return values, nil
 	}
 	return values, e.aggregator.Groups.Visit(e.request.Get(query.ThreadsOption), func(group *query.GroupCounts) error {
-		values[group.Index] = func(*eval.Metric) float64 { return null }
+		values[group.Index] = func(*core.Metric) float64 { return null }
 		threshold := c.getThreshold(e.groups[group.Index].Encode())
 		if math.IsNaN(threshold) {
 			return nil
@@ -149,7 +149,7 @@ func (e *evaluation) listMetricValues(c *check) ([]func(*eval.Metric) float64, e
 		point, err := group.Counts.ComputePointAt(threshold, e.Plans[0].Options)
 		metrics := c.listMetrics()
 		numbers := query.EvaluateMetrics(metrics, point.Value)
-		values[group.Index] = func(metric *eval.Metric) float64 { return numbers[slices.Index(metrics, metric)] }
+		values[group.Index] = func(metric *core.Metric) float64 { return numbers[slices.Index(metrics, metric)] }
 		return err
 	})
 }

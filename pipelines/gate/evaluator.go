@@ -8,8 +8,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // Evaluator holds a step's validated rules.
@@ -21,13 +21,13 @@ type Evaluator struct {
 	request      query.Request
 	checks       []*check
 	skipLimit    skipLimit
-	planByMetric map[*eval.Metric]*query.Plan
+	planByMetric map[*core.Metric]*query.Plan
 }
 
 // NewEvaluator validates the rules. An output that has the metrics that the gates need is computed only once.
 func (r Rules) NewEvaluator(request query.Request, outputs []*query.Plan) (_ *Evaluator, err error) {
 	request = request.Without(query.MetricsOption.Option, query.SubjectToOption.Option)
-	e := &Evaluator{rules: r, request: request, planByMetric: map[*eval.Metric]*query.Plan{}}
+	e := &Evaluator{rules: r, request: request, planByMetric: map[*core.Metric]*query.Plan{}}
 	e.skipLimit, err = parseSkipLimit(r.MaxSkipped)
 	if err != nil {
 		return nil, err
@@ -39,7 +39,7 @@ func (r Rules) NewEvaluator(request query.Request, outputs []*query.Plan) (_ *Ev
 		}
 		e.checks = append(e.checks, checks...)
 	}
-	var summaryMetrics eval.Metrics
+	var summaryMetrics core.Metrics
 	needsExactCounts := false
 	keepsUnlabeled := false
 	for _, c := range e.checks {
@@ -62,13 +62,13 @@ func (r Rules) NewEvaluator(request query.Request, outputs []*query.Plan) (_ *Ev
 	return e, err
 }
 
-func (e *Evaluator) planMetrics(metrics eval.Metrics, outputs []*query.Plan) error {
-	byKind := map[query.Kind]eval.Metrics{query.Summary: {eval.N}}
+func (e *Evaluator) planMetrics(metrics core.Metrics, outputs []*query.Plan) error {
+	byKind := map[query.Kind]core.Metrics{query.Summary: {core.N}}
 	for _, metric := range metrics {
 		kind := query.Summary
-		if metric == eval.ECE {
+		if metric == core.ECE {
 			kind = query.Calibration
-		} else if slices.Contains(eval.ComparisonMetrics.Exclude(eval.N, eval.Skipped), metric) {
+		} else if slices.Contains(core.ComparisonMetrics.Exclude(core.N, core.Skipped), metric) {
 			kind = query.Compare
 		}
 		byKind[kind] = append(byKind[kind], metric)
@@ -100,7 +100,7 @@ func (e *Evaluator) HasChecks() bool { return len(e.checks) > 0 || e.rules.MaxSk
 func (e *Evaluator) LoadStoredResults(read StoredResultReader, findBaseline func(pattern string) (string, error)) (err error) {
 	for _, c := range e.checks {
 		if c.ThresholdFrom != "" {
-			c.thresholds, err = read.loadColumn(c.ThresholdFrom, e.listKeys(), eval.Threshold.Name)
+			c.thresholds, err = read.loadColumn(c.ThresholdFrom, e.listKeys(), core.Threshold.Name)
 		}
 		if c.Against != "" && err == nil {
 			var path string
@@ -176,7 +176,7 @@ func (e *Evaluator) checkSkippedRows(aggregator *query.Aggregator) Verdict {
 	if e.skipLimit.isPercentage {
 		v.Limit *= float64(aggregator.GetRowCount()+aggregator.GetSkippedCount()) / 100
 	}
-	if !(eval.Comparison{Operator: "<="}).Evaluate(v.Value, v.Limit) || !aggregator.HasRows() {
+	if !(core.Comparison{Operator: "<="}).Evaluate(v.Value, v.Limit) || !aggregator.HasRows() {
 		v.Status = fail
 		v.Note = SkippedNote
 	}

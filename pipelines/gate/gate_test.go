@@ -6,13 +6,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/testkit"
 )
 
 // countGroups has a group for each entry, with that many negatives at 0.2 and positives at 0.8.
-func countGroups(t *testing.T, evaluator *Evaluator, groups map[string]eval.Totals) *query.Aggregator {
+func countGroups(t *testing.T, evaluator *Evaluator, groups map[string]core.Totals) *query.Aggregator {
 	aggregator := query.NewAggregator(nil, evaluator.Plans...)
 	appender := aggregator.NewAppender()
 	for name, totals := range groups {
@@ -36,7 +36,7 @@ func readBaseline(_ string, _ []string, _ string, visit func(query.GroupKey, flo
 }
 
 func TestVerdicts(t *testing.T) {
-	groups := map[string]eval.Totals{
+	groups := map[string]core.Totals{
 		"large": {Positives: 200, Negatives: 200},
 		"lost":  {Negatives: 400},
 		"small": {Positives: 1, Negatives: 9},

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // Rules are the settings of a step that decide whether it passes.
@@ -59,7 +59,7 @@ func (g *Gate) UnmarshalJSON(data []byte) error {
 // check is one comparison of a gate.
 type check struct {
 	Gate
-	eval.Comparison
+	core.Comparison
 	title string
 	// threshold is set for a gate with a fixed one.
 	threshold *query.Plan
@@ -78,11 +78,11 @@ type check struct {
 // isVolumeCheck reports whether a check only concerns row counts. Such checks apply to small groups
 // too.
 func (c *check) isVolumeCheck() bool {
-	volume := eval.Metrics{eval.N, eval.Skipped, eval.Positives, eval.Negatives, eval.Prevalence, eval.Flagged, eval.FlaggedRate}
+	volume := core.Metrics{core.N, core.Skipped, core.Positives, core.Negatives, core.Prevalence, core.Flagged, core.FlaggedRate}
 	return c.drift != nil || len(c.listMetrics().Exclude(volume...)) == 0
 }
 
-func (c *check) listMetrics() eval.Metrics { return eval.Condition{c.Comparison}.ListMetrics() }
+func (c *check) listMetrics() core.Metrics { return core.Condition{c.Comparison}.ListMetrics() }
 
 var driftPattern = regexp.MustCompile(`(?i)\b(psi|ks_drift|reference_n|reference_flagged_rate)\b`)
 
@@ -92,7 +92,7 @@ func (g Gate) IsDrift() bool { return driftPattern.MatchString(g.Check) }
 func (c *check) hasThreshold() bool { return c.Threshold != "" || c.ThresholdFrom != "" }
 
 var (
-	summaryLevelMetrics = eval.SummaryMetrics.Union(eval.ClassMetrics...).Union(eval.ComparisonMetrics...).Union(eval.ECE)
+	summaryLevelMetrics = core.SummaryMetrics.Union(core.ClassMetrics...).Union(core.ComparisonMetrics...).Union(core.ECE)
 	regressionPattern   = regexp.MustCompile(`(?i)^\s*([\w().+-]+)\s+(falls|rises)\s+by\s+at\s+most\s+(\S+?)\s*(%?)\s*$`)
 	spreadPattern       = regexp.MustCompile(`(?i)^\s*(max_gap|min_ratio)\s*\((.+)\)(\s*[<>=!].*)$`)
 )
@@ -100,14 +100,14 @@ var (
 func (g Gate) parseChecks(request query.Request) ([]*check, error) {
 	base := check{Gate: g}
 	allowed := summaryLevelMetrics
-	other := eval.PointMetrics // the metrics that are valid only with, or only without, a threshold
+	other := core.PointMetrics // the metrics that are valid only with, or only without, a threshold
 	titleSuffix := ""
 	if base.hasThreshold() {
 		allowed, other = other, allowed
 		titleSuffix = " at " + cmp.Or(g.Threshold, "the threshold in "+g.ThresholdFrom)
 	}
 	if g.IsDrift() {
-		allowed = eval.DriftMetrics
+		allowed = core.DriftMetrics
 	}
 	text := g.Check
 	regression := regressionPattern.FindStringSubmatch(g.Check)
@@ -138,7 +138,7 @@ func (g Gate) parseChecks(request query.Request) ([]*check, error) {
 		}
 	}
 	var checks []*check
-	for _, part := range eval.SplitConjunction(text) {
+	for _, part := range core.SplitConjunction(text) {
 		c := base
 		if err := c.parseComparison(part, allowed, other); err != nil {
 			return nil, err
@@ -156,13 +156,13 @@ func (g Gate) parseChecks(request query.Request) ([]*check, error) {
 }
 
 // parseComparison uses otherMetrics, which are valid only with or only without a threshold, for its error.
-func (c *check) parseComparison(text string, allowed, otherMetrics eval.Metrics) error {
+func (c *check) parseComparison(text string, allowed, otherMetrics core.Metrics) error {
 	if spread := spreadPattern.FindStringSubmatch(text); spread != nil {
 		c.spread = strings.ToLower(spread[1])
 		text = spread[2] + spread[3]
 	}
-	condition, err := eval.ParseCondition(text, allowed)
-	_, otherError := eval.ParseCondition(text, otherMetrics)
+	condition, err := core.ParseCondition(text, allowed)
+	_, otherError := core.ParseCondition(text, otherMetrics)
 	switch {
 	case err != nil && otherError == nil && c.hasThreshold():
 		return errors.New("its metric is computed over all thresholds: remove the threshold")

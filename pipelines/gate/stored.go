@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // StoredResultReader visits one numeric column of a stored result. NULL is NaN.
@@ -39,7 +39,7 @@ func (read StoredResultReader) loadAtThreshold(c *check, keys []string) (*stored
 	all := map[string]query.GroupKey{}
 	err := read(
 		c.Against,
-		append(slices.Clone(keys), eval.Threshold.Name),
+		append(slices.Clone(keys), core.Threshold.Name),
 		c.Left.Metric.Name,
 		func(cells query.GroupKey, value float64) error {
 			group := cells[:len(keys)]

@@ -17,8 +17,8 @@ import (
 	"github.com/thresher-sql/thresher/arrowio/encode"
 	"github.com/thresher-sql/thresher/arrowio/storage"
 	"github.com/thresher-sql/thresher/arrowio/storage/s3store"
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/parallel"
 	"github.com/thresher-sql/thresher/internal/spill"
 	"github.com/thresher-sql/thresher/pipelines/report"
@@ -163,7 +163,7 @@ func renameFlags(err error) error {
 type function struct {
 	query.SQLFunction
 	kind   *query.ResultKind
-	metric *eval.Metric
+	metric *core.Metric
 }
 
 var listFunctions = sync.OnceValue(func() (functions []function) {

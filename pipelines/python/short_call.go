@@ -3,7 +3,7 @@ package python
 import (
 	"unsafe"
 
-	"github.com/thresher-sql/thresher/eval"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/kernel"
 	"github.com/thresher-sql/thresher/internal/parallel"
 )
@@ -20,7 +20,7 @@ func ReducePlainArrays(name string, scores, labels Array, rowCount int) (value f
 	if err != nil || rowCount == 0 || rowCount > maxShortRowCount {
 		return 0, false
 	}
-	var rows eval.Rows
+	var rows core.Rows
 	switch labels.Type {
 	case "b1", "i1", "u1":
 		rows.Labels = convertLabels(viewArray[uint8](labels, rowCount))
@@ -37,12 +37,12 @@ func ReducePlainArrays(name string, scores, labels Array, rowCount int) (value f
 	default:
 		return 0, false
 	}
-	var counts eval.Counts
+	var counts core.Counts
 	defer counts.Reset()
 	if counts.Add(rows) != nil {
 		return 0, false
 	}
-	summary, err := counts.Summarize(eval.Options{}, f.metric)
+	summary, err := counts.Summarize(core.Options{}, f.metric)
 	if err != nil {
 		return 0, false
 	}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // fact is a term and its value.
@@ -43,7 +43,7 @@ func (data *reportData) describeInput(source Source) (facts []fact) {
 	}
 	addFact("Costs", strings.Join(costs, ", "))
 	skipped := "none"
-	if count := data.summary.Value(eval.Skipped); count > 0 {
+	if count := data.summary.Value(core.Skipped); count > 0 {
 		skipped = formatCount(count) + ", for a missing score, label or weight. Those that only lack a label count as alerts"
 	}
 	addFact("Skipped rows", skipped)
@@ -54,22 +54,22 @@ func (data *reportData) describeInput(source Source) (facts []fact) {
 func (data *reportData) compareWithMajorityClass() (sentences []string, guess matrix) {
 	value := data.summary.Value
 	isNegative := data.cursor.Positives <= data.cursor.Negatives
-	point := map[bool]eval.Point{false: data.cursor.GetAllFlaggedPoint(), true: data.cursor.GetNoneFlaggedPoint()}[isNegative]
+	point := map[bool]core.Point{false: data.cursor.GetAllFlaggedPoint(), true: data.cursor.GetNoneFlaggedPoint()}[isNegative]
 	guess = data.formatMatrix("The majority-class guess: always "+data.getClassName(isNegative), point)
 	sentences = []string{
 		fmt.Sprintf("Always predicting %s has an accuracy of %s, so the null error rate is %s.", data.getClassName(isNegative),
-			formatPercent(value(eval.BaselineAccuracy)), formatPercent(value(eval.NullErrorRate))),
+			formatPercent(value(core.BaselineAccuracy)), formatPercent(value(core.NullErrorRate))),
 	}
 	best := data.mostAccurate.stop
-	switch gain := best.Value(eval.Accuracy) - value(eval.BaselineAccuracy); {
+	switch gain := best.Value(core.Accuracy) - value(core.BaselineAccuracy); {
 	case data.cursor.Positives == 0 || data.cursor.Negatives == 0:
 		sentences = append(sentences, "Every row belongs to that class, so these rows cannot show whether the model separates the classes.")
-	case gain <= eval.Tolerance:
+	case gain <= core.Tolerance:
 		sentences = append(sentences,
 			"No threshold is more accurate than that. With imbalanced classes, precision and recall say more than accuracy.")
 	default:
 		sentences = append(sentences, fmt.Sprintf("At its most accurate threshold, %s, the model has %s, with %s fewer errors.",
-			formatExact(best.Threshold), formatPercent(best.Value(eval.Accuracy)), formatPercent(gain/value(eval.NullErrorRate))))
+			formatExact(best.Threshold), formatPercent(best.Value(core.Accuracy)), formatPercent(gain/value(core.NullErrorRate))))
 	}
 	if data.plan.Classes != nil {
 		sentences = append(sentences, fmt.Sprintf("This page follows the %s %s. The section By %[1]s has all %[3]d.", data.plan.ClassKey,
@@ -85,29 +85,29 @@ func (data *reportData) formatConfidence() string {
 func (data *reportData) listStatistics() ([]fact, error) {
 	value := data.summary.Value
 	facts := []fact{
-		{Term: map[bool]string{false: "Rows", true: "Total weight"}[data.counts.IsWeighted()], Value: formatCount(value(eval.N))},
-		{Term: "ROC AUC", Value: formatDecimal(value(eval.ROCAUC))},
-		{Term: "Its " + data.formatConfidence() + " interval", Value: formatInterval(value(eval.ROCAUCLow), value(eval.ROCAUCHigh))},
-		{Term: "Average precision", Value: formatDecimal(value(eval.AveragePrecision))},
-		{Term: "Standardized AUC to FPR " + formatExact(data.plan.Options.MaxFPR), Value: formatDecimal(value(eval.PartialAUCStandardized))},
+		{Term: map[bool]string{false: "Rows", true: "Total weight"}[data.counts.IsWeighted()], Value: formatCount(value(core.N))},
+		{Term: "ROC AUC", Value: formatDecimal(value(core.ROCAUC))},
+		{Term: "Its " + data.formatConfidence() + " interval", Value: formatInterval(value(core.ROCAUCLow), value(core.ROCAUCHigh))},
+		{Term: "Average precision", Value: formatDecimal(value(core.AveragePrecision))},
+		{Term: "Standardized AUC to FPR " + formatExact(data.plan.Options.MaxFPR), Value: formatDecimal(value(core.PartialAUCStandardized))},
 	}
 	if data.axis.hasProbabilities {
-		facts = append(facts, fact{Term: "Brier score", Value: formatDecimal(value(eval.Brier))})
+		facts = append(facts, fact{Term: "Brier score", Value: formatDecimal(value(core.Brier))})
 	}
 	facts = slices.DeleteFunc(facts, func(f fact) bool { return f.Value == "" })
 	if data.plan.Classes == nil || data.plan.Request.Has(query.ModelsOption) {
 		return facts, nil
 	}
-	summaries := make([]*eval.Summary, len(data.classes))
+	summaries := make([]*core.Summary, len(data.classes))
 	for index, class := range data.classes {
 		var err error
-		if summaries[index], err = class.Counts.Summarize(data.plan.Options, eval.ROCAUC); err != nil {
+		if summaries[index], err = class.Counts.Summarize(data.plan.Options, core.ROCAUC); err != nil {
 			return nil, err
 		}
 	}
 	return append(facts,
-		fact{Term: "Macro AUC of all classes", Value: formatDecimal(eval.CombineClasses(eval.ROCAUCMacro, summaries))},
-		fact{Term: "Weighted AUC of all classes", Value: formatDecimal(eval.CombineClasses(eval.ROCAUCWeighted, summaries))},
+		fact{Term: "Macro AUC of all classes", Value: formatDecimal(core.CombineClasses(core.ROCAUCMacro, summaries))},
+		fact{Term: "Weighted AUC of all classes", Value: formatDecimal(core.CombineClasses(core.ROCAUCWeighted, summaries))},
 	), nil
 }
 
@@ -117,9 +117,9 @@ func (data *reportData) compareWithRival() (string, error) {
 	}
 	comparison, err := data.counts.Compare(data.plan.Options)
 	values := comparison.ListValues(0)
-	getValue := func(name string) float64 { return values[slices.Index(eval.ComparisonMetrics.ListNames(), name)] }
+	getValue := func(name string) float64 { return values[slices.Index(core.ComparisonMetrics.ListNames(), name)] }
 	text := fmt.Sprintf("The rival model, %s, has a ROC AUC of %s on the same rows, and this one %s. The difference is %s",
-		sanitizeText(data.plan.Rival, 60), formatDecimal(getValue("roc_auc_b")), formatDecimal(data.summary.Value(eval.ROCAUC)),
+		sanitizeText(data.plan.Rival, 60), formatDecimal(getValue("roc_auc_b")), formatDecimal(data.summary.Value(core.ROCAUC)),
 		formatDecimal(getValue("roc_auc_diff")))
 	if !math.IsNaN(getValue("p_value")) {
 		text += fmt.Sprintf(" (%s; p = %.4g by DeLong's paired test)",
@@ -131,7 +131,7 @@ func (data *reportData) compareWithRival() (string, error) {
 // listThresholdsAboveChance returns a sentence, and a table of round thresholds.
 func (data *reportData) listThresholdsAboveChance() (string, table) {
 	const maxRowCount = 100
-	prevalence := formatPercent(data.summary.Value(eval.Prevalence))
+	prevalence := formatPercent(data.summary.Value(core.Prevalence))
 	if !data.lowest.isFound {
 		const format = "No threshold beats chance, which takes a recall above the prevalence, %s, and a false positive rate below it."
 		return fmt.Sprintf(format, prevalence), table{}

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 
-	"github.com/thresher-sql/thresher/eval"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/kernel"
 )
 
@@ -20,7 +20,7 @@ type view struct {
 	overlay *comparison
 }
 
-func (v view) project(stops []stop, x, y *eval.Metric) (xys plotter.XYs) {
+func (v view) project(stops []stop, x, y *core.Metric) (xys plotter.XYs) {
 	for _, s := range stops {
 		xys = append(xys, plotter.XY{X: s.getValue(x, v.isNegative), Y: s.getValue(y, v.isNegative)})
 	}
@@ -36,7 +36,7 @@ func (v view) listSeries() []*series {
 	return []*series{&all}
 }
 
-func (v view) listValues(m *eval.Metric) (values []float64) {
+func (v view) listValues(m *core.Metric) (values []float64) {
 	for _, s := range v.listSeries() {
 		for _, point := range s.curve {
 			values = append(values, point.getValue(m, v.isNegative))
@@ -56,27 +56,27 @@ func (v view) newChart(name, title, statistic string, x, y axis) *chart {
 }
 
 // addCurves draws y against x, with the slider's marker and the selected thresholds.
-func (v view) addCurves(c *chart, name string, x, y *eval.Metric) {
+func (v view) addCurves(c *chart, name string, x, y *core.Metric) {
 	for index, s := range v.listSeries() {
 		c.addLine(cmp.Or(s.name, name), v.project(s.curve, x, y), index)
 	}
 	if v.overlay != nil {
 		return
 	}
-	c.addMarker(v.project(v.stops, x, y), x == eval.Threshold)
+	c.addMarker(v.project(v.stops, x, y), x == core.Threshold)
 	var labels []string
 	for _, s := range v.selected {
 		labels = append(labels, formatExact(s.Threshold))
 	}
-	if x != eval.Threshold {
+	if x != core.Threshold {
 		c.addLabeledPoints(v.project(v.selected, x, y), labels)
 	}
 }
 
 // fitRateScale is logarithmic for a rate of the positive view that is tiny at the best F1.
-func (v view) fitRateScale(m *eval.Metric) scale {
+func (v view) fitRateScale(m *core.Metric) scale {
 	const maxLogRate, maxDecadeCount = 0.025, 4
-	best := v.objectives[slices.IndexFunc(v.objectives, func(o *objective) bool { return o.metric == eval.F1 })]
+	best := v.objectives[slices.IndexFunc(v.objectives, func(o *objective) bool { return o.metric == core.F1 })]
 	if !best.isFound {
 		return unitScale
 	}
@@ -96,19 +96,19 @@ func (v view) fitRateScale(m *eval.Metric) scale {
 func (v view) getScoreAxis(label string) axis { return axis{label: label, scale: v.axis.scale} }
 
 func (v view) getPrevalence() float64 {
-	return stop{Point: v.cursor.GetAllFlaggedPoint()}.getValue(eval.Prevalence, v.isNegative)
+	return stop{Point: v.cursor.GetAllFlaggedPoint()}.getValue(core.Prevalence, v.isNegative)
 }
 
 func (v view) buildROCChart() *chart {
-	x := axis{label: "False positive rate", scale: v.fitRateScale(eval.FPR)}
+	x := axis{label: "False positive rate", scale: v.fitRateScale(core.FPR)}
 	y := axis{label: "Recall", scale: unitScale}
 	if v.isNegative { // this class's recall is 1 minus the other's false positive rate
 		y.scale = x.mirror()
 		x.scale = unitScale
 	}
-	c := v.newChart("roc", "ROC", ": AUC "+formatDecimal(v.summary.Value(eval.ROCAUC)), x, y)
+	c := v.newChart("roc", "ROC", ": AUC "+formatDecimal(v.summary.Value(core.ROCAUC)), x, y)
 	if x.kind == linearScale && y.kind == linearScale && v.overlay == nil { // areas mean nothing on other scales
-		curve := v.project(v.stops, eval.FPR, eval.Recall)
+		curve := v.project(v.stops, core.FPR, core.Recall)
 		if !v.isNegative {
 			slices.Reverse(curve)
 		}
@@ -119,16 +119,16 @@ func (v view) buildROCChart() *chart {
 		c.addArea("Area above chance", curve, setAlpha(blue, 55))
 	}
 	c.addFunction("Chance", func(x float64) float64 { return x })
-	v.addCurves(c, "ROC curve", eval.FPR, eval.Recall)
+	v.addCurves(c, "ROC curve", core.FPR, core.Recall)
 	return c
 }
 
 func (v view) buildPrecisionRecallChart() *chart {
 	x := axis{label: "Recall", scale: unitScale}
-	y := axis{label: "Precision", scale: fitLinearScale(append(v.listValues(eval.Precision), v.getPrevalence())...)}
-	statistic := ": AP " + formatDecimal(v.summary.Value(eval.AveragePrecision))
+	y := axis{label: "Precision", scale: fitLinearScale(append(v.listValues(core.Precision), v.getPrevalence())...)}
+	statistic := ": AP " + formatDecimal(v.summary.Value(core.AveragePrecision))
 	if v.isNegative {
-		x.scale = v.fitRateScale(eval.FPR).mirror()
+		x.scale = v.fitRateScale(core.FPR).mirror()
 		statistic = ""
 	}
 	if y.high-y.low > 0.4 || y.high > 1 {
@@ -138,24 +138,24 @@ func (v view) buildPrecisionRecallChart() *chart {
 	if v.overlay == nil {
 		c.addFunction("Prevalence, "+formatPercent(v.getPrevalence()), func(float64) float64 { return v.getPrevalence() })
 	}
-	v.addCurves(c, "Precision", eval.Recall, eval.Precision)
+	v.addCurves(c, "Precision", core.Recall, core.Precision)
 	return c
 }
 
 func (v view) buildGainsChart() *chart {
-	x := axis{label: "Alert rate", scale: v.fitRateScale(eval.FlaggedRate)}
+	x := axis{label: "Alert rate", scale: v.fitRateScale(core.FlaggedRate)}
 	if v.isNegative {
 		x = axis{label: "Share of rows without an alert", scale: unitScale}
 	}
 	c := v.newChart("gains", "Gains", "", x, axis{label: "Recall", scale: unitScale})
 	c.addFunction("Chance", func(x float64) float64 { return x })
-	v.addCurves(c, "Gains curve", eval.FlaggedRate, eval.Recall)
+	v.addCurves(c, "Gains curve", core.FlaggedRate, core.Recall)
 	return c
 }
 
 func (v view) buildCostChart() *chart {
 	const minLogRatio = 20
-	costs := v.listValues(eval.Cost)
+	costs := v.listValues(core.Cost)
 	y := axis{label: "Cost", scale: fitLinearScale(costs...)}
 	if low := slices.Min(costs); low > 0 && y.high > minLogRatio*low {
 		y.scale = scale{kind: logScale, low: low * 0.7, high: y.high}
@@ -164,7 +164,7 @@ func (v view) buildCostChart() *chart {
 	if v.overlay == nil {
 		c.Title.Text = "Cost against threshold"
 	}
-	v.addCurves(c, "Cost", eval.Threshold, eval.Cost)
+	v.addCurves(c, "Cost", core.Threshold, core.Cost)
 	return c
 }
 
@@ -172,28 +172,28 @@ func (v view) buildCostChart() *chart {
 func (v view) buildDecisionChart() *chart {
 	v.isNegative = false
 	prevalence := v.getPrevalence()
-	benefits := slices.DeleteFunc(v.listValues(eval.NetBenefit), func(benefit float64) bool { return benefit < 0 })
+	benefits := slices.DeleteFunc(v.listValues(core.NetBenefit), func(benefit float64) bool { return benefit < 0 })
 	y := axis{label: "Net benefit", scale: fitLinearScale(append(benefits, -prevalence/10, prevalence)...)}
 	c := v.newChart("decision", "Decision curve", "", v.getScoreAxis("Threshold"), y)
 	c.addFunction("Alert on no row", func(float64) float64 { return 0 })
 	c.addFunction("Alert on every row", func(threshold float64) float64 {
 		all := v.cursor.GetAllFlaggedPoint()
 		all.Threshold = threshold
-		return all.Value(eval.NetBenefit)
+		return all.Value(core.NetBenefit)
 	})
-	v.addCurves(c, "Model", eval.Threshold, eval.NetBenefit)
+	v.addCurves(c, "Model", core.Threshold, core.NetBenefit)
 	return c
 }
 
 func (v view) buildMetricsChart() *chart {
 	if v.overlay != nil {
 		c := v.newChart("metrics", "F1", "", v.getScoreAxis("Threshold"), axis{label: "F1", scale: unitScale})
-		v.addCurves(c, "F1", eval.Threshold, eval.F1)
+		v.addCurves(c, "F1", core.Threshold, core.F1)
 		return c
 	}
 	c := v.newChart("metrics", "Precision, recall and F1", "", v.getScoreAxis("Threshold"), axis{label: "Value", scale: unitScale})
-	for index, m := range (eval.Metrics{eval.Precision, eval.Recall, eval.F1}) {
-		xys := v.project(v.stops, eval.Threshold, m)
+	for index, m := range (core.Metrics{core.Precision, core.Recall, core.F1}) {
+		xys := v.project(v.stops, core.Threshold, m)
 		c.addLine([]string{"Precision", "Recall", "F1"}[index], xys, index)
 		c.addMarker(xys, true)
 	}
@@ -201,7 +201,7 @@ func (v view) buildMetricsChart() *chart {
 }
 
 // listBars returns the outline of a class's histogram. The outer bars include the scores beyond them.
-func (v view) listBars(share *eval.Metric) (bars plotter.XYs) {
+func (v view) listBars(share *core.Metric) (bars plotter.XYs) {
 	stride := 2
 	if v.counts.GetEntryCount() < 5000 {
 		stride = 5
@@ -224,7 +224,7 @@ func (v view) listBars(share *eval.Metric) (bars plotter.XYs) {
 }
 
 func (v view) buildHistogram() *chart {
-	outlines := []plotter.XYs{v.listBars(eval.Recall), v.listBars(eval.FPR)}
+	outlines := []plotter.XYs{v.listBars(core.Recall), v.listBars(core.FPR)}
 	var heights []float64
 	for _, xy := range slices.Concat(outlines...) {
 		heights = append(heights, xy.Y)
@@ -235,7 +235,7 @@ func (v view) buildHistogram() *chart {
 		c.addArea("", outline, setAlpha(palette[index], 50))
 		c.addLine(v.getClassName(index == 1), outline, index)
 	}
-	c.addMarker(v.project(v.stops, eval.Threshold, eval.Threshold), true)
+	c.addMarker(v.project(v.stops, core.Threshold, core.Threshold), true)
 	c.markers.Y = nil
 	return c
 }

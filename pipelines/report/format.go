@@ -8,8 +8,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 const (
@@ -63,13 +63,13 @@ func roundToDigits(x float64, digitCount int) float64 {
 	return rounded
 }
 
-func formatMetric(m *eval.Metric, value float64) string {
+func formatMetric(m *core.Metric, value float64) string {
 	switch {
-	case m == eval.Threshold:
+	case m == core.Threshold:
 		return formatExact(value)
-	case m == eval.FlaggedRate || m == eval.Prevalence:
+	case m == core.FlaggedRate || m == core.Prevalence:
 		return formatPercent(value)
-	case m.IsCount || m == eval.Cost:
+	case m.IsCount || m == core.Cost:
 		return formatCount(value)
 	}
 	return formatDecimal(value)

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/kernel"
 )
 
@@ -24,25 +24,25 @@ type comparison struct {
 
 func (c *comparison) listDrawn() []*series { return c.series[:min(len(c.series), maxChartGroups)] }
 
-func (data *reportData) newSharedGrid() (*eval.Grid, error) {
+func (data *reportData) newSharedGrid() (*core.Grid, error) {
 	var thresholds []float64
 	for _, s := range data.listSharedStops() {
 		thresholds = append(thresholds, s.Threshold)
 	}
-	return eval.NewGrid(thresholds, data.plan.Options.Rule)
+	return core.NewGrid(thresholds, data.plan.Options.Rule)
 }
 
 // summarizeSeries keeps no counts, which are valid only during the visit of a group.
-func (data *reportData) summarizeSeries(name string, counts *eval.Counts, grid *eval.Grid, isDrawn bool) (*series, error) {
+func (data *reportData) summarizeSeries(name string, counts *core.Counts, grid *core.Grid, isDrawn bool) (*series, error) {
 	s, err := newSeries(sanitizeText(name, 80), counts, data.plan)
 	if err == nil {
-		err = s.reduce(map[bool]int{false: 1, true: 100}[isDrawn], grid, eval.Metrics{eval.BestF1})
+		err = s.reduce(map[bool]int{false: 1, true: 100}[isDrawn], grid, core.Metrics{core.BestF1})
 	}
 	if err != nil {
 		return nil, err
 	}
 	s.bestF1Threshold = s.formatBestF1Threshold()
-	s.lookup = eval.Lookup{}
+	s.lookup = core.Lookup{}
 	return s, s.err
 }
 
@@ -107,14 +107,14 @@ type comparisonSection struct {
 
 func (data *reportData) buildComparisonSection(c *comparison, charts ...*chart) comparisonSection {
 	section := comparisonSection{Title: "By " + c.noun, Figures: renderFigures(charts...), FirstShared: 3}
-	shared := []tableColumn{alertsColumn, alertRateColumn, {name: "Precision", metric: eval.Precision}, {name: "Recall", metric: eval.Recall},
-		{name: "FPR", metric: eval.FPR}, {name: "F1", metric: eval.F1}}
+	shared := []tableColumn{alertsColumn, alertRateColumn, {name: "Precision", metric: core.Precision}, {name: "Recall", metric: core.Recall},
+		{name: "FPR", metric: core.FPR}, {name: "F1", metric: core.F1}}
 	if data.plan.Request.HasCosts() {
 		shared = append(shared, costColumn)
 	}
 	worst := shared[len(shared)-1]
 	section.OrderColumn = section.FirstShared + len(shared) - 1
-	section.IsDescending = worst.metric == eval.Cost
+	section.IsDescending = worst.metric == core.Cost
 	size := map[bool]string{false: "Rows", true: "Weight"}[data.counts.IsWeighted()]
 	section.Table.Header = slices.Concat([]string{strings.ToUpper(c.noun[:1]) + c.noun[1:], size, "Prevalence"},
 		listNames(shared), []string{"ROC AUC", "Average precision", "Best F1", "at threshold"})
@@ -125,12 +125,12 @@ func (data *reportData) buildComparisonSection(c *comparison, charts ...*chart) 
 	slices.SortStableFunc(ordered, func(a, b *series) int { return cmp.Compare(getBadness(b), getBadness(a)) })
 	for _, s := range ordered {
 		value := s.summary.Value
-		texts := slices.Concat([]string{s.name, formatCount(value(eval.N)), formatPercent(value(eval.Prevalence))},
+		texts := slices.Concat([]string{s.name, formatCount(value(core.N)), formatPercent(value(core.Prevalence))},
 			formatColumns(shared, s.fixed[data.initial.Threshold]),
-			[]string{formatDecimal(value(eval.ROCAUC)), formatDecimal(value(eval.AveragePrecision))},
-			[]string{formatDecimal(value(eval.BestF1)), s.bestF1Threshold})
+			[]string{formatDecimal(value(core.ROCAUC)), formatDecimal(value(core.AveragePrecision))},
+			[]string{formatDecimal(value(core.BestF1)), s.bestF1Threshold})
 		row := newRow(texts)
-		row[section.OrderColumn+1].Detail = formatInterval(value(eval.ROCAUCLow), value(eval.ROCAUCHigh))
+		row[section.OrderColumn+1].Detail = formatInterval(value(core.ROCAUCLow), value(core.ROCAUCHigh))
 		section.Table.Rows = append(section.Table.Rows, row)
 	}
 	for _, threshold := range data.listSharedStops() {

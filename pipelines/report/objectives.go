@@ -5,25 +5,25 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // objective is a goal for choosing a threshold, with its optimal stop.
 type objective struct {
 	title       string
-	metric      *eval.Metric
+	metric      *core.Metric
 	isMinimized bool
 	subjectTo   string
 
-	search  *eval.Search
+	search  *core.Search
 	stop    stop
 	isFound bool
 }
 
-func (o *objective) getGoal() eval.Goal {
-	condition, _ := eval.ParseCondition(o.subjectTo, eval.PointMetrics) // the conditions are constants
-	return eval.Goal{Metric: o.metric, Minimize: o.isMinimized, SubjectTo: condition}
+func (o *objective) getGoal() core.Goal {
+	condition, _ := core.ParseCondition(o.subjectTo, core.PointMetrics) // the conditions are constants
+	return core.Goal{Metric: o.metric, Minimize: o.isMinimized, SubjectTo: condition}
 }
 
 // aboveChanceCondition beats flagging rows at random, at the rate of the prevalence.
@@ -33,22 +33,22 @@ const aboveChanceCondition = "recall > prevalence and fpr < prevalence"
 func (data *reportData) listObjectives() (objectives []*objective) {
 	request := data.plan.Request
 	if request.HasCosts() {
-		objectives = append(objectives, &objective{title: "The lowest cost", metric: eval.Cost, isMinimized: true})
+		objectives = append(objectives, &objective{title: "The lowest cost", metric: core.Cost, isMinimized: true})
 	}
 	if request.Has(query.BetaOption) {
-		objectives = append(objectives, &objective{title: "The best " + data.getFBetaName() + " for " + data.names.Positive, metric: eval.FBeta})
+		objectives = append(objectives, &objective{title: "The best " + data.getFBetaName() + " for " + data.names.Positive, metric: core.FBeta})
 	}
 	return append(
 		objectives,
-		&objective{title: "The best F1 for " + data.names.Positive, metric: eval.F1},
-		&objective{title: "The best F1 for " + data.names.Negative, metric: eval.F1Negative},
-		&objective{title: "The best F1 across both classes, weighted by support", metric: eval.F1Weighted},
+		&objective{title: "The best F1 for " + data.names.Positive, metric: core.F1},
+		&objective{title: "The best F1 for " + data.names.Negative, metric: core.F1Negative},
+		&objective{title: "The best F1 across both classes, weighted by support", metric: core.F1Weighted},
 		&objective{
 			title:     "Screening: a recall of at least 95%, with the fewest false positives",
-			metric:    eval.Specificity,
+			metric:    core.Specificity,
 			subjectTo: "recall >= 0.95",
 		},
-		&objective{title: "Few false positives: a rate of at most 1%, with the highest recall", metric: eval.Recall, subjectTo: "fpr <= 0.01"},
+		&objective{title: "Few false positives: a rate of at most 1%, with the highest recall", metric: core.Recall, subjectTo: "fpr <= 0.01"},
 	)
 }
 
@@ -72,13 +72,13 @@ func (data *reportData) describeHeldOut(o *objective) (string, error) {
 	}
 	goal := o.getGoal()
 	result, err := data.cursor.CrossValidate(folds, goal)
-	if errors.Is(err, eval.ErrNoThreshold) {
+	if errors.Is(err, core.ErrNoThreshold) {
 		return " In cross-validation, a fold has no threshold to try.", nil
 	} else if err != nil {
 		return "", err
 	}
 	text := " Held out in cross-validation,"
-	for _, m := range (eval.Metrics{o.metric}).Union(goal.SubjectTo.ListMetrics()...) {
+	for _, m := range (core.Metrics{o.metric}).Union(goal.SubjectTo.ListMetrics()...) {
 		text += fmt.Sprintf(" %s is %s,", m.Name, formatMetric(m, result.Point.Value(m)))
 	}
 	low := data.shorten(data.getPoint(slices.Min(result.Thresholds))).Threshold

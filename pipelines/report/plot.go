@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -12,6 +11,7 @@ import (
 	"gonum.org/v1/plot/plotter"
 
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/suggest"
 )
 
 // chartKind is a chart that can be drawn alone.
@@ -57,9 +57,9 @@ func buildChart(aggregator *query.Aggregator, plan *query.Plan, kind chartKind) 
 	case kind.needsProbabilities && !data.axis.hasProbabilities:
 		return nil, fmt.Errorf("the %s chart needs probabilities, but some scores are outside [0, 1]", kind.name)
 	case kind.isOfAllRows && len(plan.By) > 0:
-		return nil, fmt.Errorf("the %s chart cannot show groups: select one with --filter", kind.name)
+		return nil, suggest.Errorf("the %s chart cannot show groups: select one with %s", kind.name, suggest.NewOption("filter"))
 	case kind.name == "distribution" && plan.Classes != nil:
-		return nil, errors.New("the distribution chart shows one score column: select it with --score")
+		return nil, suggest.Errorf("the distribution chart shows one score column: select it with %s", suggest.NewOption("score"))
 	}
 	v := view{reportData: data, isNegative: plan.Request.Get(query.ViewOption) == "negative"}
 	if len(plan.By) == 0 {

@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/parallel"
 )
 
@@ -58,15 +58,15 @@ func computeReportData(aggregator *query.Aggregator, plan *query.Plan) (_ *repor
 // mergeGroups adds up the groups of each class, and keeps their folds apart.
 func mergeGroups(aggregator *query.Aggregator, plan *query.Plan) ([]query.GroupCounts, error) {
 	classes := make([]query.GroupCounts, plan.GetClassCount())
-	folds := map[int32]*eval.Counts{}
+	folds := map[int32]*core.Counts{}
 	for index := range classes {
-		classes[index] = query.GroupCounts{Index: index, Counts: new(eval.Counts)}
+		classes[index] = query.GroupCounts{Index: index, Counts: new(core.Counts)}
 	}
 	err := aggregator.Groups.Visit(1, func(group *query.GroupCounts) (err error) {
 		class := &classes[group.Index%len(classes)]
 		for index := 0; index < len(group.Folds) && class.Index == 0; index++ {
 			code := group.FoldCodes[index]
-			folds[code] = cmp.Or(folds[code], new(eval.Counts))
+			folds[code] = cmp.Or(folds[code], new(core.Counts))
 			err = cmp.Or(err, folds[code].Merge(group.Folds[index]))
 		}
 		if aggregator.Groups.Len == 1 && group.Folds == nil {
@@ -89,21 +89,21 @@ func (data *reportData) computeStops() error {
 	if data.axis.hasProbabilities {
 		round = unitScale.listEdges()
 	}
-	grid, err := eval.NewGrid(slices.Concat(edges, selected, round), data.plan.Options.Rule)
+	grid, err := core.NewGrid(slices.Concat(edges, selected, round), data.plan.Options.Rule)
 	if err != nil {
 		return err
 	}
 	data.objectives = data.listObjectives()
-	data.mostAccurate = &objective{metric: eval.Accuracy}
-	data.lowest = &objective{metric: eval.Threshold, isMinimized: true, subjectTo: aboveChanceCondition}
-	data.highest = &objective{metric: eval.Threshold, subjectTo: aboveChanceCondition}
+	data.mostAccurate = &objective{metric: core.Accuracy}
+	data.lowest = &objective{metric: core.Threshold, isMinimized: true, subjectTo: aboveChanceCondition}
+	data.highest = &objective{metric: core.Threshold, subjectTo: aboveChanceCondition}
 	objectives := append([]*objective{data.lowest, data.highest, data.mostAccurate}, data.objectives...)
-	var searches []eval.Reducer
+	var searches []core.Reducer
 	for _, o := range objectives {
 		o.search = data.cursor.NewSearch(o.getGoal())
 		searches = append(searches, o.search)
 	}
-	if err := data.reduce(stepCount, grid, eval.Metrics{eval.PartialAUC, eval.Brier}, searches...); err != nil {
+	if err := data.reduce(stepCount, grid, core.Metrics{core.PartialAUC, core.Brier}, searches...); err != nil {
 		return err
 	}
 	err = parallel.RunTasks(data.plan.Options.Threads, len(objectives), func(_, index int) error {

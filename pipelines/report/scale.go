@@ -9,7 +9,7 @@ import (
 
 	"gonum.org/v1/plot"
 
-	"github.com/thresher-sql/thresher/eval"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // scaleKind is the suffix of an axis's label.
@@ -156,7 +156,7 @@ func computeRoundEdges(low, high, maxCount float64) []float64 {
 	step := digit * math.Pow(10, exponent)
 	first := math.Floor(low/step + 1e-9)
 	last := math.Ceil(high/step - 1e-9)
-	edges, _ := eval.ParseThresholds(
+	edges, _ := core.ParseThresholds(
 		fmt.Sprintf("%.0fe%.0f:%.0fe%.0[2]f:%.0[4]fe%.0[2]f", first*digit, exponent, max(last, first+1)*digit, digit))
 	return edges
 }

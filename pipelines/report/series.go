@@ -4,28 +4,28 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // series is the results of one set of counts: all rows, a group, a model or a class.
 type series struct {
 	name    string
 	plan    *query.Plan
-	counts  *eval.Counts
-	cursor  *eval.Cursor
-	lookup  eval.Lookup
-	summary *eval.Summary
+	counts  *core.Counts
+	cursor  *core.Cursor
+	lookup  core.Lookup
+	summary *core.Summary
 	curve   []stop
 	// fixed has the stops at the thresholds that the pass was given.
 	fixed           map[float64]stop
-	calibration     *eval.Calibration
+	calibration     *core.Calibration
 	bestF1Threshold string
 	// err is the first failure of a lookup.
 	err error
 }
 
-func newSeries(name string, counts *eval.Counts, plan *query.Plan) (*series, error) {
+func newSeries(name string, counts *core.Counts, plan *query.Plan) (*series, error) {
 	cursor, err := counts.NewCursor(plan.Options)
 	if err != nil {
 		return nil, err
@@ -33,7 +33,7 @@ func newSeries(name string, counts *eval.Counts, plan *query.Plan) (*series, err
 	return &series{name: name, plan: plan, counts: counts, cursor: cursor, lookup: cursor.NewLookup(), fixed: map[float64]stop{}}, nil
 }
 
-func (s *series) getPoint(threshold float64) eval.Point {
+func (s *series) getPoint(threshold float64) core.Point {
 	point, err := s.lookup.GetPoint(threshold)
 	s.err = cmp.Or(s.err, err)
 	return point
@@ -46,15 +46,15 @@ func (s *series) findQuantile(fraction float64) float64 {
 }
 
 // shorten takes the point of a score.
-func (s *series) shorten(p eval.Point) stop {
+func (s *series) shorten(p core.Point) stop {
 	neighbor, err := s.lookup.FindNeighbor(p.Threshold)
 	s.err = cmp.Or(s.err, err)
 	return sample{Point: p, neighbor: neighbor}.shorten(s.cursor)
 }
 
 // reduce makes the one pass over the counts.
-func (s *series) reduce(stepCount int, grid *eval.Grid, metrics eval.Metrics, reducers ...eval.Reducer) (err error) {
-	s.summary, err = s.cursor.NewSummary(metrics.Union(eval.ROCAUC, eval.ROCAUCLow, eval.AveragePrecision)...)
+func (s *series) reduce(stepCount int, grid *core.Grid, metrics core.Metrics, reducers ...core.Reducer) (err error) {
+	s.summary, err = s.cursor.NewSummary(metrics.Union(core.ROCAUC, core.ROCAUCLow, core.AveragePrecision)...)
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (s *series) listFixed(thresholds []float64) (stops []stop) {
 
 // formatBestF1Threshold requires a summary with the best F1.
 func (s *series) formatBestF1Threshold() string {
-	threshold := s.summary.Value(eval.BestF1Threshold)
+	threshold := s.summary.Value(core.BestF1Threshold)
 	if math.IsNaN(threshold) {
 		return undefined
 	}

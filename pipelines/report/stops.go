@@ -6,39 +6,39 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/thresher-sql/thresher/eval"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // stop is an exact point of a curve. It keeps the metrics that read unlabeled rows or cost columns, which
 // are fast only for ascending thresholds.
 type stop struct {
-	eval.Point
+	core.Point
 	alertCount, alertRate, cost float64
 }
 
-func newStop(p eval.Point) stop {
-	return stop{Point: p, alertCount: p.Value(eval.Flagged), alertRate: p.Value(eval.FlaggedRate), cost: p.Value(eval.Cost)}
+func newStop(p core.Point) stop {
+	return stop{Point: p, alertCount: p.Value(core.Flagged), alertRate: p.Value(core.FlaggedRate), cost: p.Value(core.Cost)}
 }
 
 // getValue returns a metric with the positive class, or else the negative one, as positive.
-func (s stop) getValue(m *eval.Metric, isNegative bool) float64 {
+func (s stop) getValue(m *core.Metric, isNegative bool) float64 {
 	switch {
-	case m == eval.Cost:
+	case m == core.Cost:
 		return s.cost
-	case m == eval.Flagged:
+	case m == core.Flagged:
 		return s.alertCount
-	case m == eval.FlaggedRate && isNegative:
+	case m == core.FlaggedRate && isNegative:
 		return 1 - s.alertRate
-	case m == eval.FlaggedRate:
+	case m == core.FlaggedRate:
 		return s.alertRate
-	case m != eval.Threshold && isNegative:
+	case m != core.Threshold && isNegative:
 		return s.SwapClasses().Value(m)
 	}
 	return s.Value(m)
 }
 
 // shorten returns the shortest decimal threshold with the same matrix and the same alerts.
-func (of sample) shorten(cursor *eval.Cursor) stop {
+func (of sample) shorten(cursor *core.Cursor) stop {
 	const maxDigitCount = 17
 	hasSameMatrix := func(threshold float64) bool {
 		rounded := cursor.RoundThreshold(threshold)
@@ -50,7 +50,7 @@ func (of sample) shorten(cursor *eval.Cursor) stop {
 		nearest := roundToDigits(s.Threshold, digitCount)
 		unit := math.Pow(10, math.Floor(math.Log10(math.Abs(s.Threshold)))+1-float64(digitCount))
 		for _, p.Threshold = range []float64{nearest, roundToDigits(nearest+math.Copysign(unit, s.Threshold-nearest), digitCount)} {
-			if !math.IsInf(p.Threshold, 0) && hasSameMatrix(p.Threshold) && cmp.Compare(p.Value(eval.Flagged), s.alertCount) == 0 {
+			if !math.IsInf(p.Threshold, 0) && hasSameMatrix(p.Threshold) && cmp.Compare(p.Value(core.Flagged), s.alertCount) == 0 {
 				s.Threshold = p.Threshold
 				return s
 			}
@@ -70,14 +70,14 @@ func sortStops(stops ...[]stop) []stop {
 // sample is a score's point, with the adjacent score on the side where the threshold can move. That is
 // the score itself if it is unknown.
 type sample struct {
-	eval.Point
+	core.Point
 	neighbor float64
 }
 
-// curveSampler is the [eval.Reducer] that keeps the scores at which decisions change: even steps and round
+// curveSampler is the [core.Reducer] that keeps the scores at which decisions change: even steps and round
 // values of the recall, the false positive rate and the alerts, down to single rows at both ends.
 type curveSampler struct {
-	cursor   *eval.Cursor
+	cursor   *core.Cursor
 	isStrict bool
 	// targets are ascending counts below a threshold: of positives, of negatives and of all rows.
 	targets [3][]float64
@@ -88,8 +88,8 @@ type curveSampler struct {
 	lastScore, lastCount float64
 }
 
-func newCurveSampler(cursor *eval.Cursor, rule eval.Rule, stepCount int) *curveSampler {
-	s := &curveSampler{cursor: cursor, isStrict: rule == eval.GT, lastCount: math.NaN()}
+func newCurveSampler(cursor *core.Cursor, rule core.Rule, stepCount int) *curveSampler {
+	s := &curveSampler{cursor: cursor, isStrict: rule == core.GT, lastCount: math.NaN()}
 	for kind, total := range []float64{cursor.Positives, cursor.Negatives, cursor.Positives + cursor.Negatives} {
 		for step := range stepCount + 1 {
 			s.targets[kind] = append(s.targets[kind], total*float64(step)/float64(stepCount))
@@ -107,15 +107,15 @@ func newCurveSampler(cursor *eval.Cursor, rule eval.Rule, stepCount int) *curveS
 	return s
 }
 
-func (s *curveSampler) NewFork() eval.Reducer {
+func (s *curveSampler) NewFork() core.Reducer {
 	return &curveSampler{cursor: s.cursor, isStrict: s.isStrict, targets: s.targets, lastCount: math.NaN()}
 }
 
-func (s *curveSampler) MergeFork(fork eval.Reducer) {
+func (s *curveSampler) MergeFork(fork core.Reducer) {
 	s.samples = append(s.samples, fork.(*curveSampler).samples...)
 }
 
-func (s *curveSampler) AddBlock(b *eval.Block) {
+func (s *curveSampler) AddBlock(b *core.Block) {
 	countBelow := func(kind, i int) float64 {
 		positives, negatives := b.CountBelow(i)
 		return [...]float64{positives, negatives, positives + negatives}[kind]
@@ -142,7 +142,7 @@ func (s *curveSampler) AddBlock(b *eval.Block) {
 	s.lastCount = countBelow(2, length)
 }
 
-func (s *curveSampler) addSample(b *eval.Block, i int) {
+func (s *curveSampler) addSample(b *core.Block, i int) {
 	neighbor := s.lastScore
 	if s.isStrict {
 		neighbor = b.Scores[min(i+1, len(b.Scores)-1)]

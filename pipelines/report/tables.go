@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 type table struct {
@@ -35,14 +35,14 @@ func newRow(texts []string) (row []cell) {
 // tableColumn is a metric of a stop, from one class's side.
 type tableColumn struct {
 	name       string
-	metric     *eval.Metric
+	metric     *core.Metric
 	isNegative bool
 }
 
 var (
-	alertsColumn    = tableColumn{name: "Alerts", metric: eval.Flagged}
-	alertRateColumn = tableColumn{name: "Alert rate", metric: eval.FlaggedRate}
-	costColumn      = tableColumn{name: "Cost", metric: eval.Cost}
+	alertsColumn    = tableColumn{name: "Alerts", metric: core.Flagged}
+	alertRateColumn = tableColumn{name: "Alert rate", metric: core.FlaggedRate}
+	costColumn      = tableColumn{name: "Cost", metric: core.Cost}
 )
 
 // getKey names the column in the slider's data.
@@ -70,17 +70,17 @@ func formatColumns(columns []tableColumn, s stop) (texts []string) {
 // listThresholdColumns returns what the page shows of every threshold.
 func (data *reportData) listThresholdColumns() (columns []tableColumn, spans []span) {
 	columns = []tableColumn{
-		{name: "Threshold", metric: eval.Threshold},
+		{name: "Threshold", metric: core.Threshold},
 		alertsColumn,
 		alertRateColumn,
 		costColumn,
-		{name: "Accuracy", metric: eval.Accuracy},
+		{name: "Accuracy", metric: core.Accuracy},
 	}
 	spans = []span{{Count: len(columns)}}
 	for _, isNegative := range []bool{false, true} {
-		class := []tableColumn{{name: "Precision", metric: eval.Precision}, {name: "Recall", metric: eval.Recall}, {name: "F1", metric: eval.F1}}
+		class := []tableColumn{{name: "Precision", metric: core.Precision}, {name: "Recall", metric: core.Recall}, {name: "F1", metric: core.F1}}
 		if data.plan.Request.Has(query.BetaOption) && !isNegative {
-			class = append(class, tableColumn{name: data.getFBetaName(), metric: eval.FBeta})
+			class = append(class, tableColumn{name: data.getFBetaName(), metric: core.FBeta})
 		}
 		for _, c := range class {
 			c.isNegative = isNegative
@@ -88,7 +88,7 @@ func (data *reportData) listThresholdColumns() (columns []tableColumn, spans []s
 		}
 		spans = append(spans, span{Text: data.getClassName(isNegative), Count: len(class)})
 	}
-	return append(columns, tableColumn{name: "Weighted F1", metric: eval.F1Weighted}), append(spans, span{Count: 1})
+	return append(columns, tableColumn{name: "Weighted F1", metric: core.F1Weighted}), append(spans, span{Count: 1})
 }
 
 func (data *reportData) buildThresholdTable(stops ...stop) table {
@@ -99,7 +99,7 @@ func (data *reportData) buildThresholdTable(stops ...stop) table {
 		for index, c := range columns {
 			getGoodness := func(of stop) float64 { return float64(c.metric.Better) * of.getValue(c.metric, c.isNegative) }
 			isBetter := func(other stop) bool {
-				return eval.Comparison{Operator: ">"}.Evaluate(getGoodness(other), getGoodness(s))
+				return core.Comparison{Operator: ">"}.Evaluate(getGoodness(other), getGoodness(s))
 			}
 			row[index].IsBest = len(stops) > 1 && c.metric.Better != 0 && !math.IsNaN(getGoodness(s)) && !slices.ContainsFunc(stops, isBetter)
 		}
@@ -110,7 +110,7 @@ func (data *reportData) buildThresholdTable(stops ...stop) table {
 
 type matrix struct{ Title, Positive, Negative, TP, FP, TN, FN string }
 
-func (data *reportData) formatMatrix(title string, point eval.Point) matrix {
+func (data *reportData) formatMatrix(title string, point core.Point) matrix {
 	return matrix{
 		Title:    title,
 		Positive: data.names.Positive,
@@ -135,12 +135,12 @@ func (data *reportData) findStop(s stop) int {
 func (data *reportData) buildSlider() slider {
 	out := slider{Start: data.findStop(data.initial), Last: len(data.stops) - 1, Texts: map[string][]string{}}
 	columns, _ := data.listThresholdColumns()
-	for _, m := range (eval.Metrics{eval.TP, eval.FP, eval.TN, eval.FN, eval.FPR}) {
+	for _, m := range (core.Metrics{core.TP, core.FP, core.TN, core.FN, core.FPR}) {
 		columns = append(columns, tableColumn{metric: m})
 	}
-	intervals := map[string][2]*eval.Metric{
-		"accuracy_interval": {eval.AccuracyLow, eval.AccuracyHigh}, "precision_interval": {eval.PrecisionLow, eval.PrecisionHigh},
-		"recall_interval": {eval.RecallLow, eval.RecallHigh}, "negative_recall_interval": {eval.SpecificityLow, eval.SpecificityHigh},
+	intervals := map[string][2]*core.Metric{
+		"accuracy_interval": {core.AccuracyLow, core.AccuracyHigh}, "precision_interval": {core.PrecisionLow, core.PrecisionHigh},
+		"recall_interval": {core.RecallLow, core.RecallHigh}, "negative_recall_interval": {core.SpecificityLow, core.SpecificityHigh},
 	}
 	for _, s := range data.stops {
 		for index, text := range formatColumns(columns, s) {

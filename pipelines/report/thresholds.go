@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // maxSelectedThresholds is the maximum number of thresholds with their own confusion matrix.
@@ -22,7 +22,7 @@ type scoreAxis struct {
 }
 
 // findScoreRange returns the lowest and highest score that can be drawn, and whether all are in [0, 1].
-func findScoreRange(cursor *eval.Cursor) (low, high float64, hasProbabilities bool, err error) {
+func findScoreRange(cursor *core.Cursor) (low, high float64, hasProbabilities bool, err error) {
 	low = math.Inf(1)
 	high = math.Inf(-1)
 	hasProbabilities = true
@@ -30,7 +30,7 @@ func findScoreRange(cursor *eval.Cursor) (low, high float64, hasProbabilities bo
 	for _, step := range []int{1, -1} { // inwards from each end
 		isFound := false
 		for i := max(0, -step*(rangeCount-1)); i >= 0 && i < rangeCount && !isFound && err == nil; i += step {
-			err = cursor.VisitRange(i, func(b *eval.Block) error {
+			err = cursor.VisitRange(i, func(b *core.Block) error {
 				for _, score := range b.Scores {
 					hasProbabilities = hasProbabilities && score >= 0 && score <= 1
 					if math.Abs(score) < maxDrawnValue {
@@ -98,7 +98,7 @@ func (s scale) listEdges() (edges []float64) {
 // listSelectedThresholds returns those of the request, or the default ones.
 func (data *reportData) listSelectedThresholds() (selected []float64) {
 	if data.plan.Request.Has(query.ThresholdsOption) {
-		selected, _ = eval.ParseThresholds(strings.Join(data.plan.Request.Get(query.ThresholdsOption), ","))
+		selected, _ = core.ParseThresholds(strings.Join(data.plan.Request.Get(query.ThresholdsOption), ","))
 		return sampleEvenly(slices.Compact(slices.Sorted(slices.Values(selected))), maxSelectedThresholds)
 	} else if data.axis.hasProbabilities {
 		return defaultThresholds

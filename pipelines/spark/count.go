@@ -11,14 +11,14 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/thresher-sql/thresher/arrowio/aggregate"
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // countsFragment is part of one partition's counts for one score range of a group.
 type countsFragment struct {
 	Rows         query.CountsBatch
-	Below, Above eval.Totals
+	Below, Above core.Totals
 	// OuterUnlabeled has the unlabeled rows below and above the range.
 	OuterUnlabeled [2]float64
 	Skipped        int64
@@ -38,7 +38,7 @@ type rangePartitioner struct {
 	splitPoints  []float64
 	rangeIndex   int
 	rows         query.CountsBatch
-	totals       []eval.ClassSums // by range
+	totals       []core.ClassSums // by range
 	unlabeled    []float64        // by range
 	hasUnlabeled bool             // the group's labeled rows have ended
 	skipped      int64
@@ -87,10 +87,10 @@ func (j *job) runCountStage() error {
 				partitioner.skipped = 0
 				partitioner.hasUnlabeled = false
 				partitioner.unlabeled = make([]float64, len(partitioner.splitPoints)+1)
-				partitioner.totals = make([]eval.ClassSums, len(partitioner.splitPoints)+1)
+				partitioner.totals = make([]core.ClassSums, len(partitioner.splitPoints)+1)
 			}
 			partitioner.add(types[chunk.Codes[groups][row]], chunk.Values[0][row],
-				eval.Totals{Positives: chunk.Values[1][row], Negatives: chunk.Values[2][row]}, chunk.Values[4][row])
+				core.Totals{Positives: chunk.Values[1][row], Negatives: chunk.Values[2][row]}, chunk.Values[4][row])
 			partitioner.skipped += int64(chunk.Values[3][row])
 		}
 		return partitioner.flush(schema, recordBytes)
@@ -99,8 +99,8 @@ func (j *job) runCountStage() error {
 	return cmp.Or(err, partitioner.flush(schema, 1), partitioner.writer.Close())
 }
 
-func (partitioner *rangePartitioner) add(scoreType string, score float64, rows eval.Totals, unlabeledCount float64) {
-	if rows == (eval.Totals{}) && unlabeledCount == 0 {
+func (partitioner *rangePartitioner) add(scoreType string, score float64, rows core.Totals, unlabeledCount float64) {
+	if rows == (core.Totals{}) && unlabeledCount == 0 {
 		return
 	}
 	if unlabeledCount > 0 && !partitioner.hasUnlabeled { // their scores start again from the lowest
@@ -129,7 +129,7 @@ func (partitioner *rangePartitioner) add(scoreType string, score float64, rows e
 
 func (partitioner *rangePartitioner) endGroup() {
 	fragments := make([]countsFragment, len(partitioner.totals))
-	var below, above eval.ClassSums
+	var below, above core.ClassSums
 	var unlabeledBelow, unlabeledAbove float64
 	for i := range fragments {
 		mirror := len(fragments) - 1 - i

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"math"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // runPlanStage reads a sample of the rows, and writes the result's columns and the split points as
@@ -33,7 +33,7 @@ func (j *job) runPlanStage() error {
 			return err
 		}
 		rowsInRange := 0.0
-		return cursor.VisitBlocks(func(b *eval.Block) error {
+		return cursor.VisitBlocks(func(b *core.Block) error {
 			for i, score := range b.Scores {
 				if rowsInRange >= rowsPerRange && !math.IsInf(score, 0) {
 					id := result.FormatGroupKey(groupCounts.Codes).Encode()

@@ -12,8 +12,8 @@ import (
 
 	"github.com/thresher-sql/thresher/arrowio/aggregate"
 	"github.com/thresher-sql/thresher/arrowio/ipcread"
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // The stages after the shuffle do not receive a group's key values. Each output row has the index of an
@@ -56,15 +56,15 @@ func (j *job) runReduceStage() error {
 	plan.By = nil
 	var aggregator *query.Aggregator
 	var appender *query.Appender
-	var below, above eval.ClassSums
-	var counts *eval.Counts
+	var below, above core.ClassSums
+	var counts *core.Counts
 	rows := j.newResultWriter()
 	partials := array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema([]arrow.Field{rowField, fragmentFields[2]}, nil))
 	err := j.visitPartitions(func(data []byte) error {
 		if aggregator == nil {
 			aggregator = query.NewAggregator(j.budget, &plan)
-			below = eval.ClassSums{}
-			above = eval.ClassSums{}
+			below = core.ClassSums{}
+			above = core.ClassSums{}
 			counts = plan.NewEmptyCounts()
 			appender = aggregator.NewAppender()
 		}

@@ -26,8 +26,8 @@ import (
 	"github.com/thresher-sql/thresher/arrowio/aggregate"
 	"github.com/thresher-sql/thresher/arrowio/ipcread"
 	"github.com/thresher-sql/thresher/arrowio/scan"
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/suggest"
 )
 
@@ -46,7 +46,7 @@ type job struct {
 	SplitPoints map[string][]float64 `json:"split_points"`
 
 	plan   *query.Plan
-	budget *eval.Budget
+	budget *core.Budget
 	in     io.Reader
 	out    io.Writer
 }

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/thresher-sql/thresher/arrowio/encode"
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/suggest"
 	"github.com/thresher-sql/thresher/pipelines/report"
 	"github.com/thresher-sql/thresher/plugin"
@@ -18,7 +18,7 @@ import (
 
 // planOutputs returns one plan for each requested output.
 func planOutputs(request query.Request, outputs []plugin.Wish) (plans []*query.Plan, err error) {
-	var allMetrics eval.Metrics
+	var allMetrics core.Metrics
 	for _, kind := range query.ResultKinds {
 		allMetrics = allMetrics.Union(kind.Metrics...)
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/thresher-sql/thresher/arrowio/aggregate"
 	"github.com/thresher-sql/thresher/arrowio/scan"
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/pipelines/gate"
 	"github.com/thresher-sql/thresher/pipelines/report"
 	"github.com/thresher-sql/thresher/plugin"
@@ -71,7 +71,7 @@ type part struct {
 	source    report.Source
 }
 
-func (s settings) createParts(outputs []plugin.Wish, budget *eval.Budget) (parts []*part, err error) {
+func (s settings) createParts(outputs []plugin.Wish, budget *core.Budget) (parts []*part, err error) {
 	for _, isDrift := range []bool{false, true} {
 		p := &part{isDrift: isDrift, source: s.Source}
 		p.outputs = slices.DeleteFunc(slices.Clone(outputs), func(w plugin.Wish) bool { return (w.Name == string(query.Drift)) != isDrift })

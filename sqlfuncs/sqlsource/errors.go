@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/thresher-sql/thresher/arrowio/predicate"
+	"github.com/thresher-sql/thresher/internal/suggest"
 )
 
 var (
@@ -40,7 +41,8 @@ func describeError(err error) error {
 	case strings.Contains(message, "UNNEST not supported"):
 		return errors.New("an expression must have one value for each row, so it cannot use unnest: select one element of the list")
 	case strings.Contains(message, "cannot be nested") || strings.Contains(message, "must appear in the GROUP BY"):
-		return errors.New("an expression must have one value for each row: write an aggregate as a window, as in max(score) OVER (), in --derive")
+		return suggest.Errorf("an expression must have one value for each row: write an aggregate as a window, as in max(score) OVER (), in %s",
+			suggest.NewOption("derive"))
 	case valuePattern.MatchString(message):
 		return predicate.NewValueError(errors.New(message))
 	case message == err.Error():

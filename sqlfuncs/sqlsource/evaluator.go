@@ -11,7 +11,7 @@ import (
 
 	"github.com/thresher-sql/thresher/arrowio/predicate"
 	"github.com/thresher-sql/thresher/arrowio/scan"
-	"github.com/thresher-sql/thresher/sqlfuncs"
+	"github.com/thresher-sql/thresher/internal/sqltext"
 )
 
 // evaluator implements [predicate.Evaluator], with a stream for each goroutine.
@@ -81,7 +81,7 @@ func (s *stream) formatInput() string {
 		if input.Type.ID() == arrow.NULL {
 			value = "NULL"
 		}
-		columns = append(columns, value+" AS "+sqlfuncs.QuoteIdentifier(input.Name))
+		columns = append(columns, value+" AS "+sqltext.QuoteIdentifier(input.Name))
 	}
 	return fmt.Sprintf("(SELECT %s FROM %s(''))", strings.Join(columns, ", "), s.getFunctionName("read"))
 }

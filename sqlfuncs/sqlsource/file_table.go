@@ -15,6 +15,7 @@ import (
 	"github.com/thresher-sql/thresher/arrowio"
 	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/internal/cell"
+	"github.com/thresher-sql/thresher/internal/sqltext"
 	"github.com/thresher-sql/thresher/sqlfuncs"
 )
 
@@ -91,7 +92,7 @@ func (t *fileTable) observeBlock(projection *scan.Projection, block *scan.Block)
 		}
 		profile := scan.TextProfile{Notation: block.GetNotation(index)}
 		cells, err := block.Read(index, nil)
-		isGroup := slices.ContainsFunc(t.groupColumns, func(name string) bool { return scan.IsSameName(name, path.FieldName) })
+		isGroup := slices.ContainsFunc(t.groupColumns, func(name string) bool { return sqltext.IsSameName(name, path.FieldName) })
 		if err != nil || isGroup && !isCanonical(cells.(*array.Dictionary)) { // an error is reported if the column is read
 			profile.SampleType = cell.TextType
 		} else {

@@ -6,7 +6,6 @@ import "C"
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"runtime/cgo"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/thresher-sql/thresher/arrowio"
 	"github.com/thresher-sql/thresher/arrowio/storage"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/fileformat"
 	"github.com/thresher-sql/thresher/sqlfuncs"
 )
 
@@ -56,17 +56,17 @@ func (r *fileReader) configureFiles(name string) (*arrowio.Files, error) {
 	return files, files.Configure(arrowio.Settings{Request: r.Request.Without(query.ListRowOptions()...)}, nil)
 }
 
-func (r *fileReader) ListFiles(name string) ([]string, sqlfuncs.FileFormat, error) {
+func (r *fileReader) ListFiles(name string) ([]string, fileformat.Format, error) {
 	files, err := r.configureFiles(name)
 	switch {
 	case err != nil:
-		return nil, sqlfuncs.UnknownFormat, err
+		return nil, fileformat.Unknown, err
 	case files.IsLocalParquet():
-		return files.ListPaths(), sqlfuncs.ParquetFormat, nil
-	case sqlfuncs.GetFileFormat(files.Files[0].Path) == sqlfuncs.JSONFormat && files.ArePlainPaths():
-		return files.ListPaths(), sqlfuncs.JSONFormat, nil
+		return files.ListPaths(), fileformat.Parquet, nil
+	case fileformat.DetectCompressed(files.Files[0].Path).IsJSON() && files.ArePlainPaths():
+		return files.ListPaths(), fileformat.JSON, nil
 	}
-	return nil, sqlfuncs.UnknownFormat, nil
+	return nil, fileformat.Unknown, nil
 }
 
 func (r *fileReader) BindTable(name string, groupColumns []string) (*sqlfuncs.Table, error) {
@@ -100,7 +100,7 @@ func (r *fileReader) HasMixedFloats(name string) bool {
 func thresherReplaceDirectory(info C.handle, name *C.char, reader C.uintptr_t) {
 	path := storage.JoinPattern(cgo.Handle(reader).Value().(*fileReader).Directory, C.GoString(name))
 	status, err := os.Stat(path)
-	isOwnFormat := slices.Contains([]string{".arrow", ".arrows", ".feather", ".txt"}, strings.ToLower(filepath.Ext(path)))
+	isOwnFormat := fileformat.Detect(path).IsArrow() || fileformat.Detect(path) == fileformat.Text
 	if (err != nil || !status.IsDir() && !isOwnFormat) && !storage.IsObject(path) {
 		return
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/thresher-sql/thresher/arrowio/storage"
+	"github.com/thresher-sql/thresher/internal/sqltext"
 	"github.com/thresher-sql/thresher/sqlfuncs"
 )
 
@@ -43,7 +44,7 @@ func checkObjectURLs(script string, variables map[string]string) error {
 	for _, match := range fileAccess.FindAllStringSubmatch(script, -1) {
 		if url := match[1] + variables[match[2]]; storage.IsObject(url) {
 			return fmt.Errorf("DuckDB's own readers and writers do not open %s: write FROM %s to read it, or -o %[1]s to write a query's rows",
-				url, sqlfuncs.QuoteLiteral(url))
+				url, sqltext.QuoteLiteral(url))
 		}
 	}
 	return nil

@@ -14,6 +14,7 @@ import (
 	"github.com/thresher-sql/thresher/arrowio/storage"
 	"github.com/thresher-sql/thresher/eval/query"
 	"github.com/thresher-sql/thresher/internal/cell"
+	"github.com/thresher-sql/thresher/internal/sqltext"
 	"github.com/thresher-sql/thresher/sqlfuncs"
 )
 
@@ -59,7 +60,7 @@ func openSession(path string, options Options, settings map[string]string) (*Ses
 	C.duckdb_add_replacement_scan(db.handle, C.thresherReplaceDirectory, C.uintptr_t(s.handle), nil)
 	s.Connection, err = db.connect(options.Variables)
 	if err == nil { // the setting exists only once the database has loaded its extensions
-		err = s.Run(context.Background(), "SET GLOBAL TimeZone = "+sqlfuncs.QuoteLiteral(zone.String()), nil)
+		err = s.Run(context.Background(), "SET GLOBAL TimeZone = "+sqltext.QuoteLiteral(zone.String()), nil)
 	}
 	if err == nil {
 		s.reader.importer, err = newImporter(db)
@@ -89,7 +90,7 @@ func (s *Session) prepareConnection(c *Connection, script string) error {
 	}
 	err := s.defineMacros(unsafe.Pointer(c.handle), script)
 	if err == nil && s.reader.Directory != "" {
-		err = c.Run(context.Background(), "SET file_search_path = "+sqlfuncs.QuoteLiteral(s.reader.Directory), nil)
+		err = c.Run(context.Background(), "SET file_search_path = "+sqltext.QuoteLiteral(s.reader.Directory), nil)
 	}
 	return err
 }

@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thresher-sql/thresher/cmd/thresher/internal/terminal"
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
 	"github.com/thresher-sql/thresher/internal/atomicfile"
+	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/version"
 	"github.com/thresher-sql/thresher/pipelines/step"
 	"github.com/thresher-sql/thresher/plugin"
@@ -68,7 +68,7 @@ The exit status is 0 on success, 1 if a gate or a condition was not met, and 2 o
 		return exitSuccess
 	}
 	printDiagnostic(err.Error())
-	if errors.Is(err, eval.ErrNoThreshold) || errors.Is(err, errGateFailed) {
+	if errors.Is(err, core.ErrNoThreshold) || errors.Is(err, errGateFailed) {
 		return exitGateFailed
 	}
 	return exitError

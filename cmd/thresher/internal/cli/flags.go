@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // flagValue is a flag that rejects a second value, unless it is repeatable.
@@ -48,7 +48,7 @@ func setCompletions(command *cobra.Command, flag string, values []string) {
 }
 
 // addOptionFlags adds a flag for each option, which sets it in request. metrics are offered for completion.
-func addOptionFlags(command *cobra.Command, request query.Request, options []*query.Option, metrics eval.Metrics) {
+func addOptionFlags(command *cobra.Command, request query.Request, options []*query.Option, metrics core.Metrics) {
 	command.Flags().SortFlags = false
 	for _, option := range options {
 		value := &flagValue{placeholder: option.Placeholder, isRepeatable: option.IsList() || option.Conjunction != ""}

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thresher-sql/thresher/cmd/thresher/internal/terminal"
-	"github.com/thresher-sql/thresher/eval"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 func newMetricsCommand() *cobra.Command {
@@ -29,16 +29,16 @@ func newMetricsCommand() *cobra.Command {
 func describeMetrics(names []string) (string, error) {
 	sections := []struct {
 		title   string
-		metrics eval.Metrics
+		metrics core.Metrics
 	}{
-		{title: "At a threshold (sweep, best, gates with a threshold)", metrics: eval.PointMetrics},
-		{title: "Over all thresholds (summary, gates)", metrics: eval.SummaryMetrics.Union(eval.ClassMetrics...)},
-		{title: "Comparison of two models (compare, gates)", metrics: eval.ComparisonMetrics},
-		{title: "Calibration", metrics: eval.ReliabilityMetrics},
-		{title: "Gains", metrics: eval.GainsMetrics},
-		{title: "Drift (drift, gates)", metrics: eval.DriftMetrics},
+		{title: "At a threshold (sweep, best, gates with a threshold)", metrics: core.PointMetrics},
+		{title: "Over all thresholds (summary, gates)", metrics: core.SummaryMetrics.Union(core.ClassMetrics...)},
+		{title: "Comparison of two models (compare, gates)", metrics: core.ComparisonMetrics},
+		{title: "Calibration", metrics: core.ReliabilityMetrics},
+		{title: "Gains", metrics: core.GainsMetrics},
+		{title: "Drift (drift, gates)", metrics: core.DriftMetrics},
 	}
-	var all eval.Metrics
+	var all core.Metrics
 	var paragraphs []string
 	for _, section := range sections {
 		all = all.Union(section.metrics...)

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/thresher-sql/thresher/eval"
 	"github.com/thresher-sql/thresher/eval/query"
+	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // maxMatrixClasses is the maximum number of classes printed as a matrix. Per-class metrics are always
@@ -18,7 +18,7 @@ const maxMatrixClasses = 30
 // WriteConfusion draws each group's matrix, with its classes' metrics.
 func WriteConfusion(w io.Writer, table *query.Table) error {
 	names := table.Keys[len(table.Keys)-1].Dictionary.ListValues()
-	return table.VisitMatrices(func(groupCodes, classCodes []int32, matrix eval.Matrix) error {
+	return table.VisitMatrices(func(groupCodes, classCodes []int32, matrix core.Matrix) error {
 		var labels []string
 		for _, code := range classCodes {
 			labels = append(labels, SanitizeText(names[code]))
@@ -39,7 +39,7 @@ func formatCount(x float64) string {
 	return FormatNumber(x)
 }
 
-func formatMatrix(matrix eval.Matrix, labels []string) string {
+func formatMatrix(matrix core.Matrix, labels []string) string {
 	if len(labels) > maxMatrixClasses {
 		return fmt.Sprintf("%d classes are too many to draw. A pipe or -o FILE gets every cell.\n", len(labels))
 	}
@@ -53,16 +53,16 @@ func formatMatrix(matrix eval.Matrix, labels []string) string {
 	return AlignRows(rows, []bool{true}, true)
 }
 
-func formatClassMetrics(matrix eval.Matrix, labels []string) string {
+func formatClassMetrics(matrix core.Matrix, labels []string) string {
 	classes := matrix.GetClassCurve()
-	supports := classes.Values(eval.Positives)
+	supports := classes.Values(core.Positives)
 	rows := [][]string{{"class"}}
 	for _, label := range append(slices.Clone(labels), "macro average", "weighted average") {
 		rows = append(rows, []string{label})
 	}
-	for _, m := range []*eval.Metric{eval.Precision, eval.Recall, eval.F1} {
+	for _, m := range []*core.Metric{core.Precision, core.Recall, core.F1} {
 		values := classes.Values(m)
-		macro, weighted := eval.AverageClasses(values, supports)
+		macro, weighted := core.AverageClasses(values, supports)
 		rows[0] = append(rows[0], m.Name)
 		for i, value := range append(values, macro, weighted) {
 			rows[i+1] = append(rows[i+1], FormatNumber(value))

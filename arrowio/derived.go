@@ -29,7 +29,7 @@ func (p *planner) deriveColumn(visible *scope, index int) (_ *scope, err error) 
 		}
 	}
 	if err == nil && c.expression.IsWindow() && len(p.Listing.Files) > 1 {
-		c.scope, err = p.uniteColumns(visible)
+		c.scope, err = p.unionColumns(visible)
 		if err == nil {
 			c.expression, err = definition.Bind(c.scope)
 		}
@@ -62,8 +62,8 @@ func (p *planner) addMissingColumns(visible *scope) (*scope, error) {
 	return visible.extendWith(missingSource, fields), err
 }
 
-// uniteColumns returns the scope of a window function, which reads all files.
-func (p *planner) uniteColumns(visible *scope) (*scope, error) {
+// unionColumns returns the scope of a window function, which reads all files.
+func (p *planner) unionColumns(visible *scope) (*scope, error) {
 	fields, err := p.listAllFields()
 	for _, field := range fields {
 		if index := visible.findColumn(field.Name); index < 0 || visible.columns[index].source == fileSource {

@@ -46,8 +46,8 @@ func (w *scanWorker) planFile(file *fileScan) (err error) {
 		return err
 	}
 	if file.index == 0 && w.spec.EmitsSchema {
-		w.WaitForCore()
-		err = w.core.getVisitor()(plan.projection, plan.projection.NewEmptyBlock())
+		w.AcquireBuffers()
+		err = w.buffers.getVisitor()(plan.projection, plan.projection.NewEmptyBlock())
 	}
 	var pruner scan.Pruner
 	if plan.filter != nil {
@@ -178,7 +178,7 @@ func (w *scanWorker) deliverBlock(file *fileScan, taskIndex int, block *scan.Blo
 		return w.ctx.Err()
 	}
 	block.Origin.File = file.GetDisplayName()
-	w.WaitForCore()
+	w.AcquireBuffers()
 	canReplan := w.spec.Paths == nil // otherwise the plan that has started this scan is stale too
 	for {
 		stored := &storedBlock{filePlan: file.plan, source: block, firstRowID: getFirstRowID(file.index, taskIndex, block)}
@@ -187,7 +187,7 @@ func (w *scanWorker) deliverBlock(file *fileScan, taskIndex int, block *scan.Blo
 				return err
 			}
 		}
-		if err := w.runStages(stored.schemaPlan, stored.toBlock(), w.core); !canReplan || !errors.Is(err, errWidened) {
+		if err := w.runStages(stored.schemaPlan, stored.toBlock(), w.buffers); !canReplan || !errors.Is(err, errWidened) {
 			return err
 		}
 	}

@@ -174,5 +174,6 @@ func openText(source io.Reader, size int64, path string, options textread.Option
 	if fileformat.Detect(path).IsColumnar() {
 		return nil, scan.NewCorruptFileError(fmt.Errorf("it does not start as a %s file does", strings.ToLower(filepath.Ext(path))))
 	}
+	options.IsJSONLines = fileformat.DetectCompressed(path) == fileformat.JSONLines
 	return textread.Open(source, size, options)
 }

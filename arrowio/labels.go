@@ -119,6 +119,7 @@ func (l *labelSource) getLabelProfile(path scan.Path) scan.TextProfile {
 
 func describeKey(path scan.Path, getProfile func(scan.Path) scan.TextProfile) join.KeyColumn {
 	key := join.KeyColumn{Name: path.Name, Type: scan.GetCellType(path.Leaf.Type), IsUUID: path.GetType().ID() == arrow.EXTENSION}
+	key.IsClock = path.GetType().ID() == arrow.TIME32 || path.GetType().ID() == arrow.TIME64
 	if scan.IsUntyped(path.Leaf) {
 		profile := getProfile(path)
 		key.IsUntyped = true
@@ -140,6 +141,7 @@ func (f *Files) getJoinMemoryLimit() (int64, error) {
 func (p *planner) describeTable(key join.Key) (options join.Options, orderPaths []scan.Path, err error) {
 	request := p.settings.Request
 	options = join.Options{Key: key, OrderName: request.Get(query.LatestByOption), OrderType: arrow.Null, Threads: p.Threads}
+	options.OrderNotation = p.textOptions.Notation
 	for _, path := range p.labelPaths {
 		value := join.Value{Name: path.Name, Type: path.GetType()}
 		if path.Role == scan.LabelRole {

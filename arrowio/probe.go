@@ -105,7 +105,7 @@ type spilledBlock struct {
 }
 
 // spillRows partitions a block's selected rows as the labels are, which have exceeded the memory limit.
-func (s *scanner) spillRows(plan *schemaPlan, block *scan.Block, c *core) error {
+func (s *scanner) spillRows(plan *schemaPlan, block *scan.Block, c *scanBuffers) error {
 	keys, err := encodeKeys(plan, block, &c.scratch.Get[stageBuffers]().keyEncoder)
 	if err != nil {
 		return err
@@ -151,17 +151,17 @@ func (p *joinProgress) close() {
 }
 
 // joinSpilledRows runs the remaining stages on one part of both sides at a time.
-func (s *scanner) joinSpilledRows(cores []*core) error {
+func (s *scanner) joinSpilledRows(bufferSets []*scanBuffers) error {
 	for labels, rows := range s.matches.spilled {
 		for part := range labels.GetPartCount() {
 			table, err := labels.LoadPart(part)
 			if err != nil {
 				return scan.PrefixFileName(s.labels.name, err)
 			}
-			err = parallel.RunTasks(len(cores), rows.GetSegmentCount(part), func(worker, index int) error {
+			err = parallel.RunTasks(len(bufferSets), rows.GetSegmentCount(part), func(worker, index int) error {
 				columns, spilled, err := rows.ReadSegment(part, index)
 				if err == nil {
-					err = s.finishBlock(spilled.plan, spilled.toBlock(columns, &cores[worker].scratch), table, cores[worker])
+					err = s.finishBlock(spilled.plan, spilled.toBlock(columns, &bufferSets[worker].scratch), table, bufferSets[worker])
 				}
 				return cmp.Or(s.ctx.Err(), scan.PrefixFileName(spilled.origin.File, err))
 			})

@@ -84,8 +84,8 @@ type scanner struct {
 	// started is closed once the first file's schema has reached a sink.
 	started chan struct{}
 	start   func()
-	// sharedCores has the idle cores of a remote scan.
-	sharedCores chan *core
+	// idleBuffers has the unused buffers of a remote scan.
+	idleBuffers chan *scanBuffers
 	plans       planCache
 	matches     joinProgress
 
@@ -114,17 +114,17 @@ func (s *scanner) run(newVisitor func() BlockVisitor) error {
 		files[index].File = file
 		files[index].index = index
 	}
-	cores := make([]*core, parallel.GetWorkerCount(s.threadCount, math.MaxInt))
-	for index := range cores {
-		cores[index] = newCore(newVisitor)
+	bufferSets := make([]*scanBuffers, parallel.GetWorkerCount(s.threadCount, math.MaxInt))
+	for index := range bufferSets {
+		bufferSets[index] = newScanBuffers(newVisitor)
 	}
 	var startedCount, claimedCount atomic.Int64
-	err = parallel.RunAll(s.shareCores(cores, matches), func() {
+	err = parallel.RunAll(s.shareBuffers(bufferSets, matches), func() {
 		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a mapped file may shrink
 		w := &scanWorker{scanner: s}
 		w.scratch.Scheduler = w
-		if s.sharedCores == nil {
-			w.core = cores[startedCount.Add(1)-1]
+		if s.idleBuffers == nil {
+			w.buffers = bufferSets[startedCount.Add(1)-1]
 		}
 		for index := claimedCount.Add(1) - 1; index < int64(len(files)); index = claimedCount.Add(1) - 1 {
 			w.scanFile(&files[index])
@@ -138,26 +138,26 @@ func (s *scanner) run(newVisitor func() BlockVisitor) error {
 	} else if err := cmp.Or(err, context.Cause(s.ctx), s.failure); err != nil {
 		return err
 	}
-	return s.joinSpilledRows(cores)
+	return s.joinSpilledRows(bufferSets)
 }
 
-// shareCores returns the number of goroutines, which in a remote scan exceeds that of the cores.
-func (s *scanner) shareCores(cores []*core, files []storage.File) (workerCount int) {
+// shareBuffers returns the number of goroutines, which in a remote scan exceeds that of the cores.
+func (s *scanner) shareBuffers(bufferSets []*scanBuffers, files []storage.File) (workerCount int) {
 	index := slices.IndexFunc(files, isObject)
 	if index < 0 {
-		return len(cores)
+		return len(bufferSets)
 	}
-	s.sharedCores = make(chan *core, len(cores))
-	for _, idle := range cores {
-		s.sharedCores <- idle
+	s.idleBuffers = make(chan *scanBuffers, len(bufferSets))
+	for _, idle := range bufferSets {
+		s.idleBuffers <- idle
 	}
 	switch {
 	case s.threadCount == 1: // one thread keeps the order of rows
 		return 1
 	case s.isParquet(files[index]):
-		return max(len(cores), remoteParquetWorkerCount)
+		return max(len(bufferSets), remoteParquetWorkerCount)
 	}
-	return max(len(cores), remoteStreamWorkerCount)
+	return max(len(bufferSets), remoteStreamWorkerCount)
 }
 
 // recordFailure keeps the earliest failure by file and task, so that the message does not depend on timing.
@@ -202,7 +202,7 @@ type fileScan struct {
 
 type scanWorker struct {
 	*scanner
-	core    *core
+	buffers *scanBuffers
 	scratch scan.Scratch
 	file    *fileScan
 	// The previous file's, which most files share.
@@ -214,7 +214,7 @@ func (w *scanWorker) scanFile(file *fileScan) {
 	w.file = file
 	for {
 		task, taskIndex := w.acquireTask(file)
-		w.releaseCore()
+		w.releaseBuffers()
 		if file.index == 0 {
 			w.start()
 		}
@@ -223,7 +223,7 @@ func (w *scanWorker) scanFile(file *fileScan) {
 			err := runRecovered(func() error {
 				return task(&w.scratch, func(block *scan.Block) error { return w.deliverBlock(file, taskIndex, block) })
 			})
-			w.releaseCore()
+			w.releaseBuffers()
 			if err != nil {
 				w.recordFailure(file, taskIndex, err)
 			}

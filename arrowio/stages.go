@@ -32,7 +32,7 @@ type pathBuffers struct {
 }
 
 // runStages takes a block of a plan's stored paths.
-func (s *scanner) runStages(plan *schemaPlan, block *scan.Block, c *core) (err error) {
+func (s *scanner) runStages(plan *schemaPlan, block *scan.Block, c *scanBuffers) (err error) {
 	if plan.filter != nil {
 		block.Selection, err = plan.filter.SelectPushed(block, &c.scratch)
 	}
@@ -48,7 +48,7 @@ func (s *scanner) runStages(plan *schemaPlan, block *scan.Block, c *core) (err e
 }
 
 // finishBlock runs the stages from the join on. table is nil without labels.
-func (s *scanner) finishBlock(plan *schemaPlan, stored *scan.Block, table *join.Table, c *core) (err error) {
+func (s *scanner) finishBlock(plan *schemaPlan, stored *scan.Block, table *join.Table, c *scanBuffers) (err error) {
 	block := stored
 	computed := &computedBlock{schemaPlan: plan, stored: stored, table: table, buffers: c.scratch.Get[stageBuffers]()}
 	if table != nil {

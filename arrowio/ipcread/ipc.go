@@ -2,8 +2,6 @@
 package ipcread
 
 import (
-	"bytes"
-	"encoding/binary"
 	"fmt"
 	"io"
 
@@ -49,7 +47,7 @@ func OpenFile(source io.ReaderAt, size int64) (_ scan.Reader, err error) {
 	}
 	err = scan.RecoverDecodePanic(func() (err error) {
 		if isBigEndian := checkFooter(data); isBigEndian || !canMap { // swapping bytes needs a copy
-			checked := tailReader{source: source, tail: data, tailOffset: size - int64(len(data))}
+			checked := &rangeReader{source: source, tail: data, tailOffset: size - int64(len(data))}
 			r.reader, err = ipc.NewFileReader(io.NewSectionReader(checked, 0, size), boundedOptions...)
 		} else {
 			r.reader, err = ipc.NewMappedFileReader(data, boundedOptions...)
@@ -61,36 +59,6 @@ func OpenFile(source io.ReaderAt, size int64) (_ scan.Reader, err error) {
 		return nil, scan.NewCorruptFileError(err)
 	}
 	return r, nil
-}
-
-// readFooter returns the end of a file, from the footer or before it.
-func readFooter(source io.ReaderAt, size int64) (tail []byte, err error) {
-	const trailerLength = int64(len(FileMagic)) + 4
-	readTail := func(length int64) {
-		tail = make([]byte, min(length, size))
-		_, err = source.ReadAt(tail, size-int64(len(tail)))
-	}
-	readTail(64 << 10)
-	if err == nil && size > int64(len(tail)) && bytes.HasSuffix(tail, []byte(FileMagic)) {
-		if length := int64(binary.LittleEndian.Uint32(tail[int64(len(tail))-trailerLength:])) + trailerLength; length > int64(len(tail)) {
-			readTail(length)
-		}
-	}
-	return tail, scan.NewCorruptFileError(err)
-}
-
-// tailReader reads the end of a file from memory, where checkFooter may have changed it.
-type tailReader struct {
-	source     io.ReaderAt
-	tail       []byte
-	tailOffset int64
-}
-
-func (r tailReader) ReadAt(buffer []byte, offset int64) (int, error) {
-	if offset < r.tailOffset {
-		return r.source.ReadAt(buffer, offset)
-	}
-	return bytes.NewReader(r.tail).ReadAt(buffer, offset-r.tailOffset)
 }
 
 func (r *fileReader) GetSchema() *arrow.Schema { return r.reader.Schema() }

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/thresher-sql/thresher/arrowio/scan"
+	"github.com/thresher-sql/thresher/internal/cell"
 	"github.com/thresher-sql/thresher/internal/parallel"
 )
 
@@ -19,6 +20,8 @@ type Options struct {
 	// one, the type is null.
 	OrderName string
 	OrderType arrow.DataType
+	// OrderNotation applies to a text that is a number or a time.
+	OrderNotation cell.Notation
 	// MemoryLimit is in bytes.
 	MemoryLimit int64
 	Threads     int
@@ -75,6 +78,9 @@ func (b *Builder) Add(keys Keys, order arrow.Array, values []arrow.Array) (err e
 			return fmt.Errorf("column %q: %w", b.getColumnName(index), err)
 		}
 		byteCount += int64(chunk[index].Data().SizeInBytes())
+	}
+	if err := b.checkOrder(chunk[orderColumn]); err != nil {
+		return err
 	}
 	if run := b.appendChunk(chunk, estimateTableSize(byteCount, int64(order.Len())), keys); run != nil {
 		return b.spillChunks(run)

@@ -97,7 +97,7 @@ func (e *columnEncoder) selectEncoding(column arrow.Array, key *KeyColumn, zone 
 			if column.DataType().ID() == arrow.DURATION {
 				return e.encodeText(length.String()), true, nil
 			}
-			return e.encodeText(time.Time{}.Add(length).Format("15:04:05.999999999")), true, nil
+			return e.encodeText(time.Time{}.Add(length).Format(clockLayout)), true, nil
 		}
 	case *array.Timestamp:
 		dataType := typed.DataType().(*arrow.TimestampType)
@@ -109,6 +109,8 @@ func (e *columnEncoder) selectEncoding(column arrow.Array, key *KeyColumn, zone 
 	}
 	return func(row int) (uint64, bool, error) { return e.encodeCell(scan.FormatKey(column, row), key, zone) }
 }
+
+const clockLayout = "15:04:05.999999999"
 
 var hashSeed = maphash.MakeSeed()
 
@@ -167,10 +169,16 @@ func (e *columnEncoder) encodeCell(text string, key *KeyColumn, zone *time.Locat
 		if value, isBoolean := cell.ParseBoolean(text); isBoolean {
 			return uint64(kernel.ToInt(value)), true, nil
 		}
+	case format.isClock:
+		for _, layout := range []string{clockLayout, "15:04"} {
+			if clock, err := time.Parse(layout, text); err == nil {
+				return e.encodeText(clock.Format(clockLayout)), true, nil
+			}
+		}
 	case format.isUUID:
 		return e.encodeText(strings.ToLower(text)), true, nil
 	}
-	if key.IsUntyped && key.Type.IsNumeric() {
+	if key.IsUntyped && key.format.isNumeric {
 		text = respellNumber(text, key.Notation)
 	}
 	number, isNumber, err := parseNumber(text)

@@ -21,15 +21,17 @@ import (
 type KeyColumn struct {
 	Name string
 	// Type is that of the values or, in a text file, of the cells. It is text for a UUID.
-	Type              cell.Type
-	IsUntyped, IsUUID bool
-	Notation          cell.Notation
-	format            keyFormat
+	Type                       cell.Type
+	IsUntyped, IsUUID, IsClock bool
+	Notation                   cell.Notation
+	format                     keyFormat
 }
 
 // keyFormat is how both sides read text.
 type keyFormat struct {
-	isTime, isBoolean, isUUID bool
+	isTime, isBoolean, isUUID, isClock bool
+	// isNumeric is true if both sides have only numbers, so that +49 is no telephone number.
+	isNumeric bool
 	// keepsPadding is true if both sides are text, where 08 and 8 may be two keys.
 	keepsPadding bool
 }
@@ -50,6 +52,8 @@ func AlignKeys(left, right Key) {
 			isTime:       a.Type.IsTemporal() || b.Type.IsTemporal(),
 			isBoolean:    a.Type == cell.BooleanType || b.Type == cell.BooleanType,
 			isUUID:       a.IsUUID || b.IsUUID,
+			isClock:      a.IsClock || b.IsClock,
+			isNumeric:    a.Type.IsNumeric() && b.Type.IsNumeric(),
 			keepsPadding: isText(a) && isText(b),
 		}
 		b.format = a.format

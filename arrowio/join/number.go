@@ -60,7 +60,7 @@ func respellNumber(text string, notation cell.Notation) string {
 	} else if value, err := notation.ParseNumber(text); err == nil && math.Abs(value) < cell.MaxExactInteger {
 		return formatPlainFloat(value)
 	}
-	return strings.TrimPrefix(text, "+")
+	return strings.Replace(strings.TrimPrefix(text, "+"), string(notation.GetMark()), ".", 1)
 }
 
 func parseDecimal(text string) (n number, isNumber bool, _ error) {

@@ -116,7 +116,7 @@ func (t *Table) insertRow(row int, hash uint64, conflicts map[uint32]int) {
 		if (t.slots[index]^entry)&^t.rowMask != 0 || t.words[other] != t.words[row] || t.keys.getText(other) != t.keys.getText(row) {
 			continue
 		}
-		order := compareRows(t.order, row, other, t.Key.Zone)
+		order := t.compareRows(t.order, row, other)
 		if order > 0 {
 			delete(conflicts, index)
 			break

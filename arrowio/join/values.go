@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
-	"time"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -68,13 +68,13 @@ func GetOrderType(dataType arrow.DataType) (arrow.DataType, error) {
 }
 
 // compareRows orders NULL first.
-func compareRows(column arrow.Array, a, b int, zone *time.Location) int {
+func (o *Options) compareRows(column arrow.Array, a, b int) int {
 	if scan.IsNull(column, a) || scan.IsNull(column, b) {
 		return kernel.ToInt(scan.IsNull(column, b)) - kernel.ToInt(scan.IsNull(column, a))
 	}
 	switch typed := column.(type) {
 	case *array.String:
-		return compareTexts(typed.Value(a), typed.Value(b), zone)
+		return o.compareTexts(strings.TrimSpace(typed.Value(a)), strings.TrimSpace(typed.Value(b)))
 	case *array.Float64:
 		return cmp.Compare(typed.Value(a), typed.Value(b))
 	}
@@ -88,20 +88,43 @@ func getInteger(column arrow.Array, row int) int64 {
 	return scan.GetValues[int64](column)[row]
 }
 
-// compareTexts orders numbers and times by value, as in a text file. Dates that may be in either order are a tie.
-func compareTexts(a, b string, zone *time.Location) int {
-	if decimalPattern.MatchString(a) && decimalPattern.MatchString(b) {
-		first, _ := new(big.Rat).SetString(a)
-		second, _ := new(big.Rat).SetString(b)
-		return first.Cmp(second)
+// compareTexts orders missing values first, then numbers and times by value, as in a text file, and then other text.
+func (o *Options) compareTexts(a, b string) int {
+	firstRank, first := o.parseOrder(a)
+	secondRank, second := o.parseOrder(b)
+	return cmp.Or(cmp.Compare(firstRank, secondRank), first.Cmp(second), kernel.ToInt(firstRank == textRank)*cmp.Compare(a, b))
+}
+
+// The kinds of text in a column that orders rows.
+const (
+	missingRank = iota
+	numberRank
+	timeRank
+	textRank
+)
+
+func (o *Options) parseOrder(text string) (rank int, value *big.Rat) {
+	value = new(big.Rat)
+	if cell.IsMissing(text) {
+		return missingRank, value
+	} else if decimalPattern.MatchString(text) {
+		value.SetString(text)
+		return numberRank, value
+	} else if number, err := o.OrderNotation.ParseNumber(text); err == nil && value.SetFloat64(number) != nil {
+		return numberRank, value
+	} else if moment, err := o.OrderNotation.ParseTime(text); err == nil {
+		return timeRank, value.Add(big.NewRat(moment.GetInstant(o.Key.Zone), 1), big.NewRat(int64(moment.Nanos), 1000))
 	}
-	first, firstErr := cell.Notation{}.ParseTime(a)
-	second, secondErr := cell.Notation{}.ParseTime(b)
-	switch {
-	case errors.Is(firstErr, cell.ErrAmbiguousDate) || errors.Is(secondErr, cell.ErrAmbiguousDate):
-		return 0
-	case firstErr == nil && secondErr == nil:
-		return cmp.Or(cmp.Compare(first.GetInstant(zone), second.GetInstant(zone)), cmp.Compare(first.Nanos, second.Nanos))
+	return textRank, value
+}
+
+// checkOrder rejects a date whose day may be its month.
+func (o *Options) checkOrder(column arrow.Array) error {
+	texts, isText := column.(*array.String)
+	for row := 0; isText && row < texts.Len(); row++ {
+		if _, err := o.OrderNotation.ParseTime(texts.Value(row)); errors.Is(err, cell.ErrAmbiguousDate) {
+			return fmt.Errorf("column %q: %q %w", o.OrderName, texts.Value(row), err)
+		}
 	}
-	return cmp.Compare(a, b)
+	return nil
 }

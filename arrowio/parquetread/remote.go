@@ -76,5 +76,5 @@ func (t *rowGroupTask) fetchAndRun(scratch *scan.Scratch, visit func(*scan.Block
 	if err := requests.Wait(); err != nil {
 		return err
 	}
-	return t.run(scratch.WaitForCore(), visit)
+	return t.run(scratch.AcquireBuffers(), visit)
 }

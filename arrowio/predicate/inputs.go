@@ -26,6 +26,7 @@ type reading struct {
 	dataType arrow.DataType
 	// isTruncated is true if dataType drops nanoseconds.
 	isTruncated bool
+	cast        string
 }
 
 // inputCollector offers the engine every column that a token is spelled like, and leaves it to the engine
@@ -204,13 +205,13 @@ func (c *inputCollector) isUsedAsText(path scan.Path, start, length int) bool {
 	previous := c.sql.get(start - 1)
 	rest := c.sql[end:]
 	isInCast := rest.startsWith("AS") && previous.matchesAny("(")
-	if isInCast && c.sql.get(start-2).matchesAny("TRY_CAST") {
+	if (isInCast || rest.startsWith("::")) && rest.get(1).matchesAny("VARCHAR", "TEXT", "STRING") {
+		return true
+	} else if isInCast && c.sql.get(start-2).matchesAny("TRY_CAST") {
 		profile := c.scope.GetProfile(path)
 		return !profile.Notation.HasDecimalCommas && !profile.HasFormattedNumbers && !profile.SampleType.IsTemporal()
-	} else if isInCast || rest.startsWith("::") {
-		return rest.get(1).matchesAny("VARCHAR", "TEXT", "STRING")
 	}
-	tighterOperators := []string{"+", "-", "*", "/", "//", "%", "^", "**", "AT"}
+	tighterOperators := []string{"+", "-", "*", "/", "//", "%", "^", "**", "::", "AT"}
 	isConcatenated := previous.matchesAny("||") || rest.startsWith("||")
 	return isConcatenated && !previous.matchesAny(tighterOperators...) && !rest.get(0).matchesAny(tighterOperators...)
 }
@@ -251,6 +252,10 @@ func (c *inputCollector) addInput(name string, path scan.Path) {
 		truncated := &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: timestamp.TimeZone}
 		added.readings = append(added.readings, reading{path: path, dataType: truncated, isTruncated: true})
 		added.cost = likelyCost
+	} else if array, isArray := path.Leaf.Type.(*arrow.FixedSizeListType); isArray && arrow.IsFloating(array.Elem().ID()) {
+		cast := fmt.Sprintf("::FLOAT%d[%d]", max(4, scan.GetBitWidth(array.Elem())/8), array.Len()) // for the functions of embeddings
+		added.readings = append(added.readings, reading{path: path, dataType: path.GetType(), cast: cast})
+		added.cost = possibleCost
 	}
 	c.inputs = append(c.inputs, added)
 }
@@ -258,6 +263,8 @@ func (c *inputCollector) addInput(name string, path scan.Path) {
 func newReading(path scan.Path) reading {
 	if path.Conversion != nil && path.Conversion.Type == cell.NullType {
 		return reading{path: path, dataType: arrow.Null}
+	} else if scan.IsUntyped(path.Leaf) && !path.IsCell() {
+		return reading{path: path, dataType: path.GetType(), cast: "::JSON::" + formatJSONType(path.Leaf)}
 	}
 	return reading{path: path, dataType: path.GetType()}
 }

@@ -63,18 +63,18 @@ func (t *operandTypes) recordType(name string, path scan.Path, dataType arrow.Da
 // offerReading returns a reading as the engine's input, in the operand's type.
 func (s *source) offerReading(name string, r reading) (offered Input, operandType arrow.DataType) {
 	operandType = s.operandTypes.getType(name, r.dataType)
-	offered = Input{Name: name, Type: operandType}
-	array, isArray := r.path.Leaf.Type.(*arrow.FixedSizeListType)
+	offered = Input{Name: name, Type: r.dataType, Cast: r.cast}
 	switch {
-	case r.isTruncated:
-		offered.Type = r.dataType
-	case scan.IsUntyped(r.path.Leaf) && !r.path.IsCell():
-		offered.Cast = "::JSON::" + formatJSONType(r.path.Leaf)
+	case r.isTruncated || arrow.TypeEqual(r.dataType, operandType):
 	case scan.IsLocalTimeFor(r.dataType, operandType):
-		offered.Type = r.dataType
 		offered.Cast = "::TIMESTAMPTZ"
-	case isArray && arrow.IsFloating(array.Elem().ID()): // the functions of embeddings need arrays
-		offered.Cast = fmt.Sprintf("::FLOAT%d[%d]", max(4, scan.GetBitWidth(array.Elem())/8), array.Len())
+	case arrow.IsInteger(r.dataType.ID()) && operandType.ID() == arrow.DECIMAL128:
+		offered.Cast = "::HUGEINT"
+		if scale := operandType.(arrow.DecimalType).GetScale(); scale > 0 {
+			offered.Cast = fmt.Sprintf("::DECIMAL(38, %d)", scale)
+		}
+	default:
+		offered.Type = operandType
 	}
 	return offered, operandType
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/thresher-sql/thresher/internal/cell"
 	"github.com/thresher-sql/thresher/internal/kernel"
 	"github.com/thresher-sql/thresher/internal/sqltext"
 )
@@ -91,6 +92,13 @@ func convertLeaf(column arrow.Array, target arrow.DataType) (arrow.Array, error)
 	if target.ID() == arrow.STRING {
 		format := func(row int) string { return FormatKey(column, row) }
 		return takeBytes(target, format, GetSequence(column.Len()), BuildValidity(column.Len(), column.IsValid))
+	}
+	if decimal, isDecimal := column.DataType().(arrow.DecimalType); isDecimal && target.ID() == arrow.FLOAT64 { // the library rounds twice
+		values := make([]float64, column.Len())
+		for row := range values {
+			values[row] = cell.ConvertDecimal(GetValueBytes(column, row), int(decimal.GetScale()))
+		}
+		return WrapValues(target, values, BuildValidity(len(values), column.IsValid)), nil
 	}
 	switch typed := column.(type) {
 	case *array.Decimal32:

@@ -66,8 +66,8 @@ type Scratch struct {
 
 // Scheduler lets a task wait for a remote store without occupying a core.
 type Scheduler interface {
-	// WaitForCore returns the buffers of a core, which the task keeps until it ends.
-	WaitForCore() *Scratch
+	// AcquireBuffers returns the buffers of a core, which the task keeps until it ends.
+	AcquireBuffers() *Scratch
 	// IsStopped reports whether the task's rows are no longer needed.
 	IsStopped() bool
 }

@@ -62,6 +62,7 @@ func (p *TextProfile) Merge(other TextProfile) {
 	p.HasLeadingZeros = p.HasLeadingZeros || other.HasLeadingZeros
 	p.HasFormattedNumbers = p.HasFormattedNumbers || other.HasFormattedNumbers
 	p.Notation.HasDecimalCommas = p.Notation.HasDecimalCommas || other.Notation.GetMark() == ','
+	p.Notation.DecimalMark = cmp.Or(p.Notation.DecimalMark, other.Notation.DecimalMark)
 	p.Notation.DateOrder = cmp.Or(p.Notation.DateOrder, other.Notation.DateOrder)
 }
 

@@ -43,6 +43,8 @@ type Options struct {
 	// ColumnNames are the requested columns. They tell the header from a title, and a JSON row from an
 	// object that wraps the rows.
 	ColumnNames []string
+	// IsJSONLines is true if the file's name says that each object is a row.
+	IsJSONLines bool
 }
 
 // dialect is a syntax of rows.
@@ -101,7 +103,7 @@ func Open(source io.Reader, sizeHint int64, options Options) (scan.Reader, error
 	case bytes.IndexByte(start[:min(len(start), 1024)], 0) >= 0:
 		return nil, errors.New("the file is not Parquet, Arrow, or text in UTF-8 or in UTF-16 with a byte-order mark: save it as one of those")
 	case isJSON(start):
-		return r, r.openJSON(options.ColumnNames)
+		return r, r.openJSON(options)
 	}
 	return r, r.openCSV(options)
 }

@@ -32,13 +32,13 @@ func isJSON(start []byte) bool {
 const schemaSampleSize = 1 << 20
 
 // openJSON takes the columns from the first objects.
-func (r *fileReader) openJSON(names []string) (err error) {
+func (r *fileReader) openJSON(options Options) (err error) {
 	d := new(jsonDialect)
 	r.dialect = d
 	r.notation.DecimalMark = 0
 	start := bytes.IndexAny(r.pending, "[{")
 	if r.pending[start] == '{' {
-		d.wrapper, err = r.detectWrapper(start, names)
+		d.wrapper, err = r.detectWrapper(start, options.ColumnNames, options.IsJSONLines)
 		if err != nil {
 			return err
 		}

@@ -84,14 +84,14 @@ func newWrapper(text []byte, members []jsonMember, names []string) *jsonWrapper 
 	return &jsonWrapper{rows: members[index], members: members[:index+1], names: names, matchCount: countMemberMatches(columns, names)}
 }
 
-// isRow reports whether the object's own members have more of the requested columns than its rows do.
+// isRow reports whether the object's own members have the requested columns, at least as well as its rows do.
 func (w *jsonWrapper) isRow(members []jsonMember) bool {
-	return countMemberMatches(members, w.names) > w.matchCount
+	return countMemberMatches(members, w.names) >= max(1, w.matchCount)
 }
 
 // detectWrapper returns nil if the object at an offset is a row. It reads on until the object ends, or
 // the requested names decide, or the object is longer than any row.
-func (r *fileReader) detectWrapper(start int, names []string) (_ *jsonWrapper, err error) {
+func (r *fileReader) detectWrapper(start int, names []string, isJSONLines bool) (_ *jsonWrapper, err error) {
 	for size := schemaSampleSize; ; size *= 4 {
 		r.pending, err = r.fill(r.pending, size)
 		if err != nil {
@@ -105,6 +105,8 @@ func (r *fileReader) detectWrapper(start int, names []string) (_ *jsonWrapper, e
 		wrapper := newWrapper(r.pending, members, names)
 		isFinal := r.isAtEnd || size >= MaxRowSize
 		switch {
+		case wrapper != nil && wrapper.isRow(members) && countMemberMatches(members, names) == wrapper.matchCount && !isJSONLines:
+			return nil, wrapper.newAmbiguityError()
 		case wrapper != nil && wrapper.isRow(members):
 			return nil, nil
 		case wrapper != nil && (isFinal || end < 0 && wrapper.matchCount > 0):
@@ -115,6 +117,11 @@ func (r *fileReader) detectWrapper(start int, names []string) (_ *jsonWrapper, e
 			return nil, nil
 		}
 	}
+}
+
+func (w *jsonWrapper) newAmbiguityError() error {
+	return fmt.Errorf("the requested columns are both in the JSON object and in its member %q: "+
+		"remove them from one of the two or, if the object is a row, end the file's name with .jsonl", w.rows.name)
 }
 
 // isEmptyWrapper takes an object that has an empty array. Without requested names, only that member proves it.
@@ -145,7 +152,7 @@ func (w *jsonWrapper) checkRemainder(parser *jsonParser, offset int, isLast bool
 	case err != nil:
 		return err
 	case w.isRow(slices.Concat(w.members, members)):
-		err = fmt.Errorf("the requested columns are both in the JSON object and in its member %q: remove them from one of the two", w.rows.name)
+		err = w.newAmbiguityError()
 	case end < 0 && isLast:
 		err = errors.New("the JSON object around the rows is invalid or not closed: check whether the file is truncated")
 	default:

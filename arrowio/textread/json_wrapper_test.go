@@ -48,7 +48,7 @@ func TestRequestedColumnsTellARowFromAWrapper(t *testing.T) {
 	row := `{"boxes":[` + twoRows + `],"score":0.5,"label":1}` + "\n"
 	longRow := `{"boxes":[` + manyRows + `],"p":0.5}` + "\n"
 	for _, c := range []struct{ text, names, expected string }{
-		{text: row, names: "score label", expected: "[[0.9 1] [0.25 0]]"},
+		{text: row, names: "score label", expected: "[[0.5 1]]"},
 		{text: row, names: "boxes[1].score label", expected: "[[0.25 1]]"},
 		{text: row + row, names: "score label", expected: "[[0.5 1] [0.5 1]]"},
 		{text: `{"a":[{"x":1}],"b":[{"x":2}],"score":0.5}`, names: "score", expected: "[[0.5]]"},
@@ -57,7 +57,7 @@ func TestRequestedColumnsTellARowFromAWrapper(t *testing.T) {
 		{text: longRow + longRow, names: "p", expected: "[[0.5] [0.5]]"},
 		{text: `{"a":[{"x":1}]}` + "\n" + `{"a":[{"x":2}]}`, expected: `[[[{"x":1}]] [[{"x":2}]]]`},
 	} {
-		rows, err := readTable(c.text, Options{}, listColumns(c.names)...)
+		rows, err := readTable(c.text, Options{IsJSONLines: true}, listColumns(c.names)...)
 		testkit.RequireNoError(t, err)
 		testkit.AssertEqual(t, fmt.Sprint(rows[1:]), c.expected)
 	}
@@ -77,10 +77,11 @@ func TestWrapperErrorsNameTheCause(t *testing.T) {
 		}
 	}
 	for text, message := range map[string]string{
-		`{"rows":[` + manyRows + "]}\n{}": "text follows",
-		`{"rows":[` + strings.ReplaceAll(manyRows, "label", "y") + `],"score":0.5,"label":1}`: `no column "label"`,
-		`{"rows": [], "model": "a"}`: ErrEmpty.Error(),
-		`{"rows": [ ]}`:              ErrEmpty.Error(),
+		`{"rows":[` + manyRows + "]}\n{}":                   "text follows",
+		`{"rows":[` + manyRows + `],"score":0.5,"label":1}`: "both in the JSON object and",
+		`{"score":0.5,"label":1,"rows":[` + twoRows + `]}`:  "both in the JSON object and",
+		`{"rows": [], "model": "a"}`:                        ErrEmpty.Error(),
+		`{"rows": [ ]}`:                                     ErrEmpty.Error(),
 	} {
 		_, err := readTable(text, Options{}, scoreAndLabel...)
 		testkit.AssertErrorContains(t, err, message)

@@ -14,9 +14,9 @@ type ClassSizeRule struct {
 	Overall core.Totals
 }
 
-// FindLostClass names a class that is absent from a group, although the group's size times the class's
+// FindMissingClass names a class that is absent from a group, although the group's size times the class's
 // overall fraction reaches MinPerClass. It returns "" if there is none.
-func (r ClassSizeRule) FindLostClass(group core.Totals) string {
+func (r ClassSizeRule) FindMissingClass(group core.Totals) string {
 	groupFraction := (group.Positives + group.Negatives) / (r.Overall.Positives + r.Overall.Negatives)
 	isExpected := func(overallCount float64) bool {
 		return r.MinPerClass > 0 && core.Comparison{Operator: ">="}.Evaluate(groupFraction*overallCount, r.MinPerClass)
@@ -32,7 +32,7 @@ func (r ClassSizeRule) FindLostClass(group core.Totals) string {
 
 // IsExempt reports whether a group has too few rows of a class because it is small.
 func (r ClassSizeRule) IsExempt(group core.Totals) bool {
-	return min(group.Positives, group.Negatives) < r.MinPerClass && r.FindLostClass(group) == ""
+	return min(group.Positives, group.Negatives) < r.MinPerClass && r.FindMissingClass(group) == ""
 }
 
 // SumClasses returns each group's class totals, and the rule for the class of each score column.

@@ -98,17 +98,17 @@ func TestLabelErrorsOfferOnlyCorrectAdvice(t *testing.T) {
 func TestClassSizeRule(t *testing.T) {
 	rule := ClassSizeRule{MinPerClass: 20, Overall: core.Totals{Positives: 100, Negatives: 900}}
 	for _, c := range []struct {
-		group     core.Totals
-		isExempt  bool
-		lostClass string
+		group        core.Totals
+		isExempt     bool
+		missingClass string
 	}{
 		{group: core.Totals{Negatives: 199}, isExempt: true},
-		{group: core.Totals{Negatives: 200}, lostClass: "positive"},
+		{group: core.Totals{Negatives: 200}, missingClass: "positive"},
 		{group: core.Totals{Positives: 1, Negatives: 500}, isExempt: true},
-		{group: core.Totals{Positives: 23}, lostClass: "negative"},
+		{group: core.Totals{Positives: 23}, missingClass: "negative"},
 		{group: core.Totals{Positives: 20, Negatives: 20}},
 	} {
-		if rule.IsExempt(c.group) != c.isExempt || rule.FindLostClass(c.group) != c.lostClass {
+		if rule.IsExempt(c.group) != c.isExempt || rule.FindMissingClass(c.group) != c.missingClass {
 			t.Errorf("%+v", c)
 		}
 	}

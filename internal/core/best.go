@@ -66,7 +66,7 @@ type Candidate struct {
 func (cursor *Cursor) NewSearch(goal Goal) *Search {
 	goal.Metric = cmp.Or(goal.Metric, F1)
 	s := &Search{cursor: cursor, goal: goal}
-	s.startPruning(cursor.getRangeMatrix)
+	s.startPruning(cursor.getRangePoint)
 	return s
 }
 
@@ -90,7 +90,7 @@ func (s *Search) AddBlock(b *Block) {
 	canContainBest := true
 	allFeasible := false
 	if len(b.Scores) >= minPrunedBlockLength {
-		canContainBest, allFeasible = s.checkBounds(b.getMatrix(0), b.getMatrix(len(b.Scores)))
+		canContainBest, allFeasible = s.checkBounds(b.getPoint(0), b.getPoint(len(b.Scores)))
 	}
 	if allFeasible {
 		s.evaluateCandidates(b.GetCurve(), b.getScratch(len(b.Scores)), nil)

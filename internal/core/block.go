@@ -132,8 +132,8 @@ func (b *Block) deriveFromCumulative(n int) Totals {
 	return Totals{Positives: b.fn[n], Negatives: b.tn[n]}
 }
 
-// getMatrix returns the confusion matrix when Scores[i] is the lowest flagged score, without a threshold.
-func (b *Block) getMatrix(i int) Point {
+// getPoint returns the confusion matrix when Scores[i] is the lowest flagged score, without a threshold.
+func (b *Block) getPoint(i int) Point {
 	return Point{TP: b.tp[i], FP: b.fp[i], TN: b.tn[i], FN: b.fn[i]}
 }
 
@@ -164,8 +164,8 @@ func (cursor *Cursor) collectRanges(start, end int) (*Block, error) {
 	return all, nil
 }
 
-// getRangeMatrix is [Block.getMatrix] at the start of a range, or after the last one.
-func (cursor *Cursor) getRangeMatrix(i int) Point {
+// getRangePoint is [Block.getPoint] at the start of a range, or after the last one.
+func (cursor *Cursor) getRangePoint(i int) Point {
 	position := &cursor.positions[min(i, len(cursor.positions)-1)]
 	matrix := Point{TP: position.above.Positives, FP: position.above.Negatives, TN: position.below.Negatives, FN: position.below.Positives}
 	if i == len(cursor.positions) {

@@ -87,9 +87,9 @@ func (cursor *Cursor) CrossValidate(folds Folds, goal Goal) (HeldOut, error) {
 func (cursor *Cursor) listBoundaries() *Block {
 	var c Curve
 	for i, r := range cursor.ranges {
-		c.appendPoint(r.getLowerBound(), cursor.getRangeMatrix(i))
+		c.appendPoint(r.getLowerBound(), cursor.getRangePoint(i))
 	}
-	c.appendPoint(math.NaN(), cursor.getRangeMatrix(len(cursor.ranges)))
+	c.appendPoint(math.NaN(), cursor.getRangePoint(len(cursor.ranges)))
 	return &Block{Scores: c.Thresholds[:len(cursor.ranges)], tp: c.TP, fp: c.FP, tn: c.TN, fn: c.FN, cursor: cursor}
 }
 
@@ -97,7 +97,7 @@ func (cursor *Cursor) listBoundaries() *Block {
 func (cursor *Cursor) listCandidateRanges(sets []*trainingSet, countFold foldCounter, boundaries *Block) (indexes []int, err error) {
 	for i := range cursor.ranges {
 		isNeeded := !cursor.isExact || slices.ContainsFunc(sets, func(set *trainingSet) bool {
-			canContainBest, _ := set.checkBounds(set.getMatrix(countFold, boundaries, i), set.getMatrix(countFold, boundaries, i+1))
+			canContainBest, _ := set.checkBounds(set.getPoint(countFold, boundaries, i), set.getPoint(countFold, boundaries, i+1))
 			return canContainBest
 		})
 		if !isNeeded && (i == 0 || i == len(cursor.ranges)-1) && err == nil {

@@ -47,7 +47,7 @@ func (x *cursorIndex) loadRange(index int) (*Block, error) {
 	return get()
 }
 
-// visitThresholds passes each threshold's position in a block, such that getMatrix is the matrix at that
+// visitThresholds passes each threshold's position in a block, such that getPoint is the matrix at that
 // threshold. It is fastest for ascending thresholds, and skips NaN.
 func (x *cursorIndex) visitThresholds(thresholds []float64, isStrict bool, visit func(i int, b *Block, position int)) (err error) {
 	var b *Block
@@ -85,7 +85,7 @@ func (x *cursorIndex) visitThresholds(thresholds []float64, isStrict bool, visit
 // isReached must be monotonic. If it is never true, the result is the highest score.
 func (x *cursorIndex) findScore(isReached func(Point) bool) (float64, error) {
 	findEntry := func(b *Block) int {
-		return sort.Search(len(b.Scores)-1, func(i int) bool { return isReached(b.getMatrix(i + 1)) })
+		return sort.Search(len(b.Scores)-1, func(i int) bool { return isReached(b.getPoint(i + 1)) })
 	}
 	b, err := x.loadRange(findEntry(x.boundaries))
 	if err != nil {

@@ -74,7 +74,7 @@ func (x *cursorIndex) computePSI(binCount int) (psi float64, err error) {
 	edges[binCount] = math.Inf(1)
 	var previous Point
 	err = x.visitThresholds(edges[1:], true, func(_ int, b *Block, position int) {
-		matrix := b.getMatrix(position)
+		matrix := b.getPoint(position)
 		share := max((matrix.FN-previous.FN)/x.cursor.Positives, minShare)
 		referenceShare := max((matrix.TN-previous.TN)/x.cursor.Negatives, minShare)
 		psi += (share - referenceShare) * math.Log(share/referenceShare)

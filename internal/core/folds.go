@@ -24,7 +24,7 @@ type Folds interface {
 	loadRanges(start, end int) (foldCounter, error)
 }
 
-// foldCounter returns a fold's share of b.getMatrix(index).
+// foldCounter returns a fold's share of b.getPoint(index).
 type foldCounter func(fold int, b *Block, index int) Point
 
 // randomFolds are never materialized. The rows of each class, in score order, go to the folds in rounds, and
@@ -132,8 +132,8 @@ func (f *givenFolds) loadRanges(start, end int) (foldCounter, error) {
 		if err != nil {
 			return nil, err
 		}
-		first := f.binned[fold].getMatrix(start)
-		last := f.binned[fold].getMatrix(end)
+		first := f.binned[fold].getPoint(start)
+		last := f.binned[fold].getPoint(end)
 		below := Totals{Positives: first.FN, Negatives: first.TN}
 		return selected.NewRangeCursor(below, Totals{Positives: last.TP, Negatives: last.FP}, Options{Threads: 1})
 	})
@@ -144,9 +144,9 @@ func newTableCounter(tables []*Block) foldCounter {
 	return func(fold int, b *Block, index int) Point {
 		scores := tables[fold].Scores
 		if index < len(b.Scores) {
-			return tables[fold].getMatrix(sort.SearchFloat64s(scores, b.Scores[index]))
+			return tables[fold].getPoint(sort.SearchFloat64s(scores, b.Scores[index]))
 		}
-		return tables[fold].getMatrix(sort.Search(len(scores), func(i int) bool { return scores[i] > b.Scores[index-1] }))
+		return tables[fold].getPoint(sort.Search(len(scores), func(i int) bool { return scores[i] > b.Scores[index-1] }))
 	}
 }
 

@@ -23,7 +23,7 @@ func (cursor *Cursor) RoundThreshold(threshold float64) float64 {
 func (l Lookup) GetPoint(threshold float64) (point Point, err error) {
 	cursor := l.index.cursor
 	err = l.index.visitThresholds([]float64{cursor.RoundThreshold(threshold)}, cursor.isStrict, func(_ int, b *Block, position int) {
-		point = b.getMatrix(position)
+		point = b.getPoint(position)
 	})
 	point.Threshold = threshold
 	point.params = &cursor.params

@@ -31,14 +31,14 @@ type pruner struct {
 }
 
 // startPruning initializes lowerBound from the range boundaries, whose counts are known without sorting.
-func (s *Search) startPruning(getRangeMatrix func(i int) Point) {
+func (s *Search) startPruning(getRangePoint func(i int) Point) {
 	s.lowerBound = math.Inf(-1)
 	if !s.cursor.isExact || len(s.cursor.ranges) < 3 {
 		return
 	}
 	boundaries := &Curve{params: &s.cursor.params}
 	for i := 1; i < len(s.cursor.ranges); i++ {
-		if matrix := getRangeMatrix(i); matrix.TP+matrix.FP > 0 && matrix.TN+matrix.FN > 0 {
+		if matrix := getRangePoint(i); matrix.TP+matrix.FP > 0 && matrix.TN+matrix.FN > 0 {
 			boundaries.appendPoint(math.NaN(), matrix)
 		}
 	}
@@ -109,6 +109,6 @@ func (s *Search) needsRange(i int) bool {
 	if i == 0 || i == len(s.cursor.ranges)-1 {
 		return true
 	}
-	canContainBest, _ := s.checkBounds(s.cursor.getRangeMatrix(i), s.cursor.getRangeMatrix(i+1))
+	canContainBest, _ := s.checkBounds(s.cursor.getRangePoint(i), s.cursor.getRangePoint(i+1))
 	return canContainBest
 }

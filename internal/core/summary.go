@@ -87,7 +87,7 @@ func (cursor *Cursor) NewSummary(metrics ...*Metric) (*Summary, error) {
 		}
 	}
 	if s.accumulators&accumulateBestF1 != 0 {
-		s.f1.startPruning(cursor.getRangeMatrix)
+		s.f1.startPruning(cursor.getRangePoint)
 	}
 	return s, nil
 }

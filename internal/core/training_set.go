@@ -24,12 +24,12 @@ func newTrainingSet(fold int, countFold foldCounter, boundaries *Block, goal Goa
 	s := &trainingSet{fold: fold, heldOutParams: params{sideTerms: foldTerms}}
 	training := *all
 	training.params.sideTerms = slices.Concat(all.params.sideTerms, scaleTerms(foldTerms, -1))
-	matrix := s.getMatrix(countFold, boundaries, 0)
+	matrix := s.getPoint(countFold, boundaries, 0)
 	training.Totals = Totals{Positives: matrix.TP + matrix.FN, Negatives: matrix.FP + matrix.TN}
 	goal.Metric = cmp.Or(goal.Metric, F1)
 	goal.SubjectTo = goal.SubjectTo.scaleLimits((training.Positives + training.Negatives) / (all.Positives + all.Negatives))
 	s.Search = &Search{cursor: &training, goal: goal}
-	s.startPruning(func(i int) Point { return s.getMatrix(countFold, boundaries, i) })
+	s.startPruning(func(i int) Point { return s.getPoint(countFold, boundaries, i) })
 
 	heldOut := *all
 	matrix = countFold(fold, boundaries, 0)
@@ -56,8 +56,8 @@ func subtractMatrices(total, part Point) Point {
 	}
 }
 
-func (s *trainingSet) getMatrix(countFold foldCounter, b *Block, index int) Point {
-	return subtractMatrices(b.getMatrix(index), countFold(s.fold, b, index))
+func (s *trainingSet) getPoint(countFold foldCounter, b *Block, index int) Point {
+	return subtractMatrices(b.getPoint(index), countFold(s.fold, b, index))
 }
 
 // hasRowsBetween reports whether the matrices at two adjacent thresholds differ.
@@ -78,14 +78,14 @@ func (s *trainingSet) searchBlock(countFold foldCounter, b *Block) {
 		recordHeldOut(candidate.Point.Threshold)
 	}
 	if index, isScore := recordHeldOut(s.cursor.GetEndPoint().Threshold); isScore {
-		s.EndIsScore = hasRowsBetween(s.getMatrix(countFold, b, index), s.getMatrix(countFold, b, index+1))
+		s.EndIsScore = hasRowsBetween(s.getPoint(countFold, b, index), s.getPoint(countFold, b, index+1))
 	}
 }
 
 // bisect searches the scores from start up to end.
 func (s *trainingSet) bisect(countFold foldCounter, b *Block, start, end int) {
-	low := s.getMatrix(countFold, b, start)
-	if canContainBest, _ := s.checkBounds(low, s.getMatrix(countFold, b, end)); !canContainBest {
+	low := s.getPoint(countFold, b, start)
+	if canContainBest, _ := s.checkBounds(low, s.getPoint(countFold, b, end)); !canContainBest {
 		return
 	}
 	if middle := (start + end) / 2; end-start > minPrunedBlockLength {
@@ -96,7 +96,7 @@ func (s *trainingSet) bisect(countFold foldCounter, b *Block, start, end int) {
 	c := &s.candidates
 	*c = Curve{Thresholds: c.Thresholds[:0], TP: c.TP[:0], FP: c.FP[:0], TN: c.TN[:0], FN: c.FN[:0], params: &s.cursor.params}
 	for i := start; i < end; i++ {
-		high := s.getMatrix(countFold, b, i+1)
+		high := s.getPoint(countFold, b, i+1)
 		switch {
 		case s.cursor.isExact && !hasRowsBetween(low, high): // only the fold has this score
 		case s.cursor.isStrict:

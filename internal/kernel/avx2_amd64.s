@@ -2241,7 +2241,7 @@ loop:
 	VZEROUPPER
 	RET
 
-TEXT ·evenly32AVX2(SB), NOSPLIT, $0-48
+TEXT ·binUniform32AVX2(SB), NOSPLIT, $0-48
 	MOVQ out+0(FP), DI
 	MOVQ x+8(FP), SI
 	MOVQ labels+16(FP), R8
@@ -2290,7 +2290,7 @@ sure:
 	VZEROUPPER
 	RET
 
-TEXT ·evenly64AVX2(SB), NOSPLIT, $0-48
+TEXT ·binUniform64AVX2(SB), NOSPLIT, $0-48
 	MOVQ out+0(FP), DI
 	MOVQ x+8(FP), SI
 	MOVQ labels+16(FP), R8

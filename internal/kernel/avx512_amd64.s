@@ -4519,7 +4519,7 @@ loop:
 	VZEROUPPER
 	RET
 
-TEXT ·evenly32AVX512(SB), NOSPLIT, $0-48
+TEXT ·binUniform32AVX512(SB), NOSPLIT, $0-48
 	MOVQ out+0(FP), DI
 	MOVQ x+8(FP), SI
 	MOVQ labels+16(FP), R8
@@ -4567,7 +4567,7 @@ sure:
 	VZEROUPPER
 	RET
 
-TEXT ·evenly64AVX512(SB), NOSPLIT, $0-48
+TEXT ·binUniform64AVX512(SB), NOSPLIT, $0-48
 	MOVQ out+0(FP), DI
 	MOVQ x+8(FP), SI
 	MOVQ labels+16(FP), R8

@@ -56,10 +56,10 @@ func cells32AVX2(out *int32, x *float32, n int, low, scale, last float64)
 func cells64AVX2(out *int32, x *float64, n int, low, scale, last float64)
 
 //go:noescape
-func evenly32AVX2(out *int32, x *float32, labels *bool, n int, bounds *float64, spacing *[6]float64)
+func binUniform32AVX2(out *int32, x *float32, labels *bool, n int, bounds *float64, spacing *[6]float64)
 
 //go:noescape
-func evenly64AVX2(out *int32, x *float64, labels *bool, n int, bounds *float64, spacing *[6]float64)
+func binUniform64AVX2(out *int32, x *float64, labels *bool, n int, bounds *float64, spacing *[6]float64)
 
 //go:noescape
 func hasNaN32AVX2(x *float32, n int) bool
@@ -164,10 +164,10 @@ func cells32AVX512(out *int32, x *float32, n int, low, scale, last float64)
 func cells64AVX512(out *int32, x *float64, n int, low, scale, last float64)
 
 //go:noescape
-func evenly32AVX512(out *int32, x *float32, labels *bool, n int, bounds *float64, spacing *[6]float64)
+func binUniform32AVX512(out *int32, x *float32, labels *bool, n int, bounds *float64, spacing *[6]float64)
 
 //go:noescape
-func evenly64AVX512(out *int32, x *float64, labels *bool, n int, bounds *float64, spacing *[6]float64)
+func binUniform64AVX512(out *int32, x *float64, labels *bool, n int, bounds *float64, spacing *[6]float64)
 
 //go:noescape
 func hasNaN32AVX512(x *float32, n int) bool

@@ -89,7 +89,7 @@ func LocateBins[F Float](l *BinLocator, out []int32, x []F, labels []bool) {
 	labels = labels[:len(x)]
 	n := alignToVector(len(x))
 	if n > 0 && l.spacing != nil {
-		evenlyVector(out, x[:n], labels, l.bounds, l.spacing)
+		binUniformVector(out, x[:n], labels, l.bounds, l.spacing)
 		out = out[n:]
 		x = x[n:]
 		labels = labels[n:]

@@ -58,7 +58,7 @@ func getCell[K Key](key, low K, shift uint, lastCell int) int64 {
 // Add counts keys.
 func (c *RankCounter[K]) Add(keys []K) {
 	for len(keys) > 0 {
-		keys = keys[c.addUntilCrowded(keys):]
+		keys = keys[c.addUntilOverflow(keys):]
 		if len(keys) > 0 {
 			key := keys[0] &^ 1
 			cell := getCell(key, c.low, c.shift, len(c.cellStarts)-2)
@@ -70,8 +70,8 @@ func (c *RankCounter[K]) Add(keys []K) {
 	}
 }
 
-// addUntilCrowded stops at a key that is above two pivots of its cell, so that the loop has no call.
-func (c *RankCounter[K]) addUntilCrowded(keys []K) int {
+// addUntilOverflow stops at a key that is above two pivots of its cell, so that the loop has no call.
+func (c *RankCounter[K]) addUntilOverflow(keys []K) int {
 	// Cells are clamped and the sentinel ends the ranks, so bounds checks would only double the instructions.
 	counts := unsafe.Pointer(&c.Counts[0])
 	pivots := unsafe.Pointer(&c.Pivots[0])

@@ -124,16 +124,16 @@ func cellsVector[F Float](out []int32, x []F, low, scale, last float64) {
 	}
 }
 
-func evenlyVector[F Float](out []int32, x []F, labels []bool, bounds []float64, spacing *[6]float64) {
+func binUniformVector[F Float](out []int32, x []F, labels []bool, bounds []float64, spacing *[6]float64) {
 	switch {
 	case Is64Bit[F]() && activeInstructionSet == avx512:
-		evenly64AVX512(&out[0], getDataPointer[float64](x), &labels[0], len(x), &bounds[0], spacing)
+		binUniform64AVX512(&out[0], getDataPointer[float64](x), &labels[0], len(x), &bounds[0], spacing)
 	case Is64Bit[F]():
-		evenly64AVX2(&out[0], getDataPointer[float64](x), &labels[0], len(x), &bounds[0], spacing)
+		binUniform64AVX2(&out[0], getDataPointer[float64](x), &labels[0], len(x), &bounds[0], spacing)
 	case activeInstructionSet == avx512:
-		evenly32AVX512(&out[0], getDataPointer[float32](x), &labels[0], len(x), &bounds[0], spacing)
+		binUniform32AVX512(&out[0], getDataPointer[float32](x), &labels[0], len(x), &bounds[0], spacing)
 	default:
-		evenly32AVX2(&out[0], getDataPointer[float32](x), &labels[0], len(x), &bounds[0], spacing)
+		binUniform32AVX2(&out[0], getDataPointer[float32](x), &labels[0], len(x), &bounds[0], spacing)
 	}
 }
 

@@ -17,7 +17,7 @@ func largestVector(_ *float64, _ int, _, _ float64) float64                     
 func stepsVector(_, _, _ *float64, _ int, _ float64)                            { panic(noVectors) }
 func momentsVector(_, _, _ *float64, _ int, _, _, _ float64) (float64, float64) { panic(noVectors) }
 func cellsVector[F Float](_ []int32, _ []F, _, _, _ float64)                    { panic(noVectors) }
-func evenlyVector[F Float]([]int32, []F, []bool, []float64, *[6]float64)        { panic(noVectors) }
+func binUniformVector[F Float]([]int32, []F, []bool, []float64, *[6]float64)    { panic(noVectors) }
 func encodeVector[K Key](_, _ []K, _ []bool) bool                               { panic(noVectors) }
 func distinctVector[K Key](_, _, _ *float64, _ []K, _ K, _, _ int) (int, int)   { panic(noVectors) }
 func highestVector([]int32, *[16]uint32)                                        { panic(noVectors) }

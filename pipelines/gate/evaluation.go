@@ -91,8 +91,8 @@ func (e *evaluation) evaluateGroup(c *check, groupIndex int, getValue func(*core
 	totals := e.totals[groupIndex]
 	sizeRule := e.sizeRules[groupIndex%len(e.sizeRules)]
 	switch {
-	case sizeRule.FindLostClass(totals) != "" && !c.isVolumeCheck():
-		v.Note = fmt.Sprintf("none of the group's %.10g rows is %s", totals.Positives+totals.Negatives, sizeRule.FindLostClass(totals))
+	case sizeRule.FindMissingClass(totals) != "" && !c.isVolumeCheck():
+		v.Note = fmt.Sprintf("none of the group's %.10g rows is %s", totals.Positives+totals.Negatives, sizeRule.FindMissingClass(totals))
 	case isNewGroup:
 		v.Status = unjudged
 		v.Note = "the group is not in the baseline " + c.Against

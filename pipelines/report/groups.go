@@ -119,10 +119,10 @@ func (data *reportData) buildComparisonSection(c *comparison, charts ...*chart) 
 	section.Table.Header = slices.Concat([]string{strings.ToUpper(c.noun[:1]) + c.noun[1:], size, "Prevalence"},
 		listNames(shared), []string{"ROC AUC", "Average precision", "Best F1", "at threshold"})
 	ordered := slices.Clone(c.series)
-	getBadness := func(s *series) float64 {
+	computeSortKey := func(s *series) float64 {
 		return -float64(worst.metric.Better) * s.fixed[data.initial.Threshold].getValue(worst.metric, false)
 	}
-	slices.SortStableFunc(ordered, func(a, b *series) int { return cmp.Compare(getBadness(b), getBadness(a)) })
+	slices.SortStableFunc(ordered, func(a, b *series) int { return cmp.Compare(computeSortKey(b), computeSortKey(a)) })
 	for _, s := range ordered {
 		value := s.summary.Value
 		texts := slices.Concat([]string{s.name, formatCount(value(core.N)), formatPercent(value(core.Prevalence))},

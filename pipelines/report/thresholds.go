@@ -48,7 +48,7 @@ func findScoreRange(cursor *core.Cursor) (low, high float64, hasProbabilities bo
 
 // fitScoreAxis chooses a logit or logarithmic scale if most scores would fill a few pixels of a linear one.
 func (s *series) fitScoreAxis() (axis scoreAxis, err error) {
-	const pileWidth, pileShare, tailShare, minLogit = 0.04, 0.6, 0.002, 1e-12
+	const clusterWidth, clusterShare, tailShare, minLogit = 0.04, 0.6, 0.002, 1e-12
 	low, high, hasProbabilities, err := findScoreRange(s.cursor)
 	axis = scoreAxis{scale: fitLinearScale(low, high), hasProbabilities: hasProbabilities}
 	if err != nil || !(low < high) {
@@ -62,7 +62,7 @@ func (s *series) fitScoreAxis() (axis scoreAxis, err error) {
 	span := high - low
 	hasFewScores := s.counts.GetEntryCount() < 30
 	tail := tailShare * min(s.cursor.Positives, s.cursor.Negatives) / total
-	if low >= 0 && !hasFewScores && getShareBelow(low+pileWidth*span)+1-getShareBelow(high-pileWidth*span) > pileShare {
+	if low >= 0 && !hasFewScores && getShareBelow(low+clusterWidth*span)+1-getShareBelow(high-clusterWidth*span) > clusterShare {
 		// The ends omit zeros, ones and a small part of the rarer class.
 		inner := scale{kind: logScale, low: s.findQuantile(getShareBelow(minLogit) + tail), high: min(s.findQuantile(1-tail), high)}
 		if hasProbabilities {
@@ -77,7 +77,7 @@ func (s *series) fitScoreAxis() (axis scoreAxis, err error) {
 	switch {
 	case hasProbabilities && (span > 0.4 || hasFewScores):
 		axis.scale = unitScale
-	case !hasProbabilities && s.findQuantile(0.9)-s.findQuantile(0.1) < pileWidth*span: // outliers on either side
+	case !hasProbabilities && s.findQuantile(0.9)-s.findQuantile(0.1) < clusterWidth*span: // outliers on either side
 		axis.scale = fitLinearScale(max(s.findQuantile(tail), low), min(s.findQuantile(1-tail), high))
 	}
 	return axis, s.err

@@ -42,7 +42,7 @@ func NewEngine(ctx context.Context, options Options) *Engine {
 	return e
 }
 
-var clockPattern = regexp.MustCompile(`(?i)\b(now|today|\w*current_\w+|transaction_timestamp|localtime\w*)\b`)
+var clockPattern = regexp.MustCompile(`(?i)\b(now|today|ago|\w*current_\w+|transaction_timestamp|localtime\w*)\b`)
 
 // defineClockMacros gives all streams one time. Each has a transaction of its own.
 func (e *Engine) defineClockMacros() error {
@@ -51,6 +51,8 @@ func (e *Engine) defineClockMacros() error {
 		CREATE MACRO transaction_timestamp() AS now();
 		CREATE MACRO current_localtimestamp() AS now()::TIMESTAMP;
 		CREATE MACRO current_localtime() AS now()::TIMESTAMP::TIME;
+		CREATE MACRO ago(length) AS now() - length::INTERVAL;
+		CREATE MACRO get_current_time() AS now()::TIMETZ;
 		CREATE MACRO current_date() AS now()::DATE;
 		CREATE MACRO today() AS now()::DATE`, time.Now().UTC().Format("2006-01-02 15:04:05.000000Z")), nil)
 }

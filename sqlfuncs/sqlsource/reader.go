@@ -101,7 +101,7 @@ func thresherReplaceDirectory(info C.handle, name *C.char, reader C.uintptr_t) {
 	path := storage.JoinPattern(cgo.Handle(reader).Value().(*fileReader).Directory, C.GoString(name))
 	status, err := os.Stat(path)
 	isOwnFormat := fileformat.Detect(path).IsArrow() || fileformat.Detect(path) == fileformat.Text
-	if (err != nil || !status.IsDir() && !isOwnFormat) && !storage.IsObject(path) {
+	if (err != nil || !status.IsDir()) && !isOwnFormat && !storage.IsObject(path) {
 		return
 	}
 	argument := C.duckdb_create_varchar(name)

@@ -69,6 +69,7 @@ func TestExpressionsOnText(t *testing.T) {
 	add("in.csv", "'x' || id * 2 = 'x4' OR 1 + id || 'x' = '2x'", "1,2", "")
 	add("in.csv", "date_trunc('week', none) IS NULL", "1,2", "")
 	add("other.csv", "TRY_CAST(share AS DOUBLE) > 0.5", "1", "")
+	add("other.csv", "TRY_CAST(share AS VARCHAR) = '70%'", "1", "")
 	add("other.csv", "large > 9007199254740992.0", "2", "")
 	add("hash.csv", `"#n" = 2`, "1", "")
 	add("in.csv", "code::INT > 1", "", `line 3, column "code": Conversion Error`)
@@ -140,6 +141,8 @@ func TestFilesOfDifferentTypes(t *testing.T) {
 	testkit.WriteFile(t, "renamed", "b.csv", "q\n2.5\n")
 	testkit.WriteFile(t, ".", "keys.csv", "k,at\n1,2027-01-04 23:00:00Z\n3,2027-01-06 00:00:00Z\n")
 	testkit.RequireNoError(t, openTestSession(t, Options{}).Run(t.Context(), `
+		COPY (SELECT 0.07::DECIMAL(38, 18) AS price, 3::UBIGINT AS count) TO 'exact1.parquet';
+		COPY (SELECT 0.07::DOUBLE AS price, 5::BIGINT AS count) TO 'exact2.parquet';
 		COPY (SELECT 3 AS k, '10' AS code, 4 AS cost) TO 'mixed/b.parquet';
 		COPY (SELECT 1 AS p, TIMESTAMP '2027-01-05' AS at, '{"a": 1}'::JSON AS meta) TO 'typed1.parquet';
 		COPY (SELECT 3.5::DOUBLE AS p, TIMESTAMPTZ '2027-01-06 00:00:00Z' AS at, '{"a": 2}'::JSON AS meta) TO 'typed2.parquet'`, nil))
@@ -149,6 +152,8 @@ func TestFilesOfDifferentTypes(t *testing.T) {
 		{path: "typed*", options: `"derive": "z = meta->>'a'"`, column: "z", expected: "1,2"},
 		{path: "typed*", options: paris + `"derive": "z = epoch(\"at\") % 86400 / 3600"`, column: "z", expected: "23,0"},
 		{path: "keys.csv", options: paris + `"labels": "typed*", "on": "at"`, column: "p", expected: "1,3.5"},
+		{path: "exact*", options: `"derive": "z = price + 0"`, column: "z", expected: "0.07,0.07"},
+		{path: "exact*", options: `"derive": "z = count // 2"`, column: "z", expected: "1,2"},
 		{path: "mixed", options: `"filter": "code > '5'"`, column: "k", expected: "1"},
 		{path: "keys.csv", options: `"labels": "mixed", "on": "k"`, column: "cost", expected: "2.5,4"},
 		{path: "renamed", options: `"derive": "z = max(coalesce(p, q)) OVER ()"`, column: "z", expected: "2.5,2.5"},
@@ -181,6 +186,9 @@ func TestJoinKeys(t *testing.T) {
 	add("=08", "8", "")
 	add("=1e+05", "=100000.0", "")
 	add("=+2", "2", "")
+	add("=+4915112345", "'+4915112345'", "")
+	add("TIME '10:30:00.5'", "=10:30:00.500000", "")
+	add("TIME '09:00:00'", "=09:00", "")
 	add("=1e5", `="100,000.0"`, "")
 	add("TIME '10:00:00'", "=10:00:00", "")
 	add("=-3.0", "'-3'", "")
@@ -208,7 +216,7 @@ func TestLabelTables(t *testing.T) {
 	testkit.WriteFile(t, "labels/batch=1", "a.csv", "key,shop,outcome,seen\n007,a,x,01/02/2027\n7,a,y,13/01/2027\nNA,a,z,13/01/2027\n")
 	testkit.WriteFile(t, "labels/batch=2", "a.csv", "key,shop,outcome,seen\n7,a,y,13/01/2027\n007,a,w,31/01/2027\n")
 	testkit.RequireNoError(t, openTestSession(t, Options{}).Run(t.Context(), `COPY (FROM (VALUES
-		('a', 'old', '9', '2027-01-05T12:00:00+09:00', 9007199254740992::UBIGINT), ('a', 'new', '10', '2027-01-05T04:00:00Z', 9007199254740993)
+		('a', 'old', '9e-05', '2027-01-05T12:00:00+09:00', 9007199254740992::UBIGINT), ('a', 'new', '10', '2027-01-05T04:00:00Z', 9007199254740993)
 		) v(shop, outcome, version, seen, sequence)) TO 'versions.parquet'`, nil))
 	for _, name := range []string{"version", "seen", "sequence"} {
 		options := fmt.Sprintf(`"labels": "versions.parquet", "on": "shop", "latest_by": %q`, name)

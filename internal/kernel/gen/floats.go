@@ -161,7 +161,7 @@ func (e *emitter) emitCells(bits, load string, valueBytes int) {
 // bound's place says which side it is on. Only where that is tiny is the bound itself fetched,
 // and from then on always, since rounded scores would make that branch a coin toss.
 func (e *emitter) emitUniformBins(bits, load string, valueBytes int) {
-	e.beginFunction("evenly"+bits, "(out *int32, x *float"+bits+", labels *bool, n int, bounds *float64, spacing *[6]float64)", 48)
+	e.beginFunction("binUniform"+bits, "(out *int32, x *float"+bits+", labels *bool, n int, bounds *float64, spacing *[6]float64)", 48)
 	e.loadArguments("out", "DI", "x", "SI", "labels", "R8", "n", "CX", "bounds", "R9", "spacing", "DX")
 	for i := range 6 { // low, scale, least, most, doubt squared, one
 		e.emit("VBROADCASTSD %d(DX), V%d", 8*i, i)

@@ -36,7 +36,7 @@ func (w *scanWorker) planFile(file *fileScan) (err error) {
 	plan := &filePlan{reader: reader, directory: directory}
 	file.plan = plan
 	if w.visitSchema != nil {
-		w.visitSchema(file.index, listStoredFields(reader.GetSchema(), directory.names))
+		w.visitSchema(file.index, reader.GetSchema(), directory.names)
 		return nil
 	} else if file.index > 0 { // the first file's plan decides how keys are read
 		<-w.started

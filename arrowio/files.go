@@ -14,7 +14,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/arrowio/storage"
 	_ "github.com/thresher-sql/thresher/arrowio/storage/s3store" // for s3:// URLs
 	"github.com/thresher-sql/thresher/arrowio/tableformat"
@@ -107,7 +106,7 @@ func (f *Files) readFirstSchema() (*arrow.Schema, error) {
 // HasSavedCounts reports whether the first file holds saved counts.
 func (f *Files) HasSavedCounts() bool {
 	schema, err := f.readFirstSchema()
-	return err == nil && schema.Metadata().FindKey(scan.CountsMetadataKey) >= 0
+	return err == nil && schema.Metadata().FindKey(query.CountsMetadataKey) >= 0
 }
 
 // ListColumnNames returns the names of the first file's columns.

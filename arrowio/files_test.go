@@ -32,20 +32,22 @@ func parseRequest(t testing.TB, options string) (request query.Request) {
 
 func computeResult(t testing.TB, kind query.Kind, format encode.Format, options, path string) (string, error) {
 	request := parseRequest(t, options)
-	counter, err := aggregate.NewCounter(request, aggregate.NewPlanner(kind), nil)
+	job, err := aggregate.NewJob(request, aggregate.NewPlanner(kind))
 	testkit.RequireNoError(t, err)
 	files, err := FindVersion(request, path)
 	if err == nil {
 		err = files.Configure(Settings{Request: request, Variables: map[string]string{"limit": "5"}}, nil)
 	}
-	if err == nil {
-		err = counter.Count(t.Context(), files)
-	}
 	if err != nil {
 		return "", err
 	}
+	results, err := job.Run(t.Context(), files, nil)
+	if err != nil {
+		return "", err
+	}
+	defer results.Close()
 	var out strings.Builder
-	result := counter.GetResult(counter.Plans[0])
+	result := results.GetTable(results.Plans[0])
 	err = format.WriteTable(&out, result.Schema, func(encoder encode.Encoder) error { return result.Write(t.Context(), encoder) })
 	return out.String(), err
 }

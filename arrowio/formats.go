@@ -45,10 +45,10 @@ var formats = []format{
 	{magic: "\xef\xbb\xbf", decode: decodeUnicode},
 	{magic: "\xff\xfe", decode: decodeUnicode},
 	{magic: "\xfe\xff", decode: decodeUnicode},
-	{magic: "PARE", refusal: "it is an encrypted Parquet file: decrypt it first"},
-	{magic: "FEA1", refusal: "it is a Feather version 1 file: write it again as Feather version 2 or Parquet"},
-	{magic: "PK\x03\x04", refusal: "it is a ZIP archive or a workbook: unpack it, or save the sheet as CSV"},
-	{magic: "\xd0\xcf\x11\xe0", refusal: "it is an Excel workbook: save the sheet as CSV"},
+	{magic: "PARE", refusal: "cannot read an encrypted Parquet file: decrypt it first"},
+	{magic: "FEA1", refusal: "cannot read Feather version 1: write it again as Feather version 2 or Parquet"},
+	{magic: "PK\x03\x04", refusal: "cannot read a ZIP archive or a workbook: unpack it, or save the sheet as CSV"},
+	{magic: "\xd0\xcf\x11\xe0", refusal: "cannot read an Excel workbook: save the sheet as CSV"},
 }
 
 func decodeZstandard(source io.Reader) (io.ReadCloser, error) {
@@ -167,12 +167,12 @@ func (f *openedFile) openReader(file storage.File, options textread.Options, don
 		source = decoder
 		size = 0
 	}
-	return nil, fmt.Errorf("it has more than %d layers of compression: decompress it first", maxWrapperCount-1)
+	return nil, fmt.Errorf("the file has more than %d layers of compression: decompress it first", maxWrapperCount-1)
 }
 
 func openText(source io.Reader, size int64, path string, options textread.Options) (scan.Reader, error) {
 	if fileformat.Detect(path).IsColumnar() {
-		return nil, scan.NewCorruptFileError(fmt.Errorf("it does not start as a %s file does", strings.ToLower(filepath.Ext(path))))
+		return nil, scan.NewCorruptFileError(fmt.Errorf("the first bytes are not those of a %s file", strings.ToLower(filepath.Ext(path))))
 	}
 	options.IsJSONLines = fileformat.DetectCompressed(path) == fileformat.JSONLines
 	return textread.Open(source, size, options)

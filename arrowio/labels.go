@@ -12,7 +12,6 @@ import (
 	"github.com/thresher-sql/thresher/arrowio/predicate"
 	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/eval/query"
-	"github.com/thresher-sql/thresher/internal/spill"
 	"github.com/thresher-sql/thresher/internal/sqltext"
 )
 
@@ -133,7 +132,7 @@ func describeKey(path scan.Path, getProfile func(scan.Path) scan.TextProfile) jo
 const joinMemoryDivisor = 4
 
 func (f *Files) getJoinMemoryLimit() (int64, error) {
-	limit, err := spill.ParseMemoryLimit(f.settings.Request.Get(query.MemoryLimitOption))
+	limit, err := f.settings.Request.GetMemoryLimit()
 	return limit / joinMemoryDivisor, err
 }
 
@@ -145,7 +144,7 @@ func (p *planner) describeTable(key join.Key) (options join.Options, orderPaths 
 	for _, path := range p.labelPaths {
 		value := join.Value{Name: path.Name, Type: path.GetType()}
 		if path.Role == scan.LabelRole {
-			value.Normalize = (&query.Columns{IsCaseSensitive: request.Get(query.CaseSensitiveOption)}).NormalizeLabel
+			value.Normalize = (&query.Layout{IsCaseSensitive: request.Get(query.CaseSensitiveOption)}).NormalizeLabel
 		}
 		options.Values = append(options.Values, value)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/thresher-sql/thresher/arrowio/predicate"
 	"github.com/thresher-sql/thresher/arrowio/scan"
+	"github.com/thresher-sql/thresher/eval/query"
 	"github.com/thresher-sql/thresher/internal/sqltext"
 )
 
@@ -118,7 +119,7 @@ func listStoredFields(fileSchema *arrow.Schema, partitionNames []string) []arrow
 
 func (p *planner) buildPlan() (err error) {
 	plan := p.plan
-	if plan.fileSchema.Metadata().FindKey(scan.CountsMetadataKey) >= 0 && (p.labels != nil || p.definitions != nil) {
+	if plan.fileSchema.Metadata().FindKey(query.CountsMetadataKey) >= 0 && (p.labels != nil || p.definitions != nil) {
 		return errors.New("derive and labels need raw predictions, but the input is saved counts")
 	}
 	stored := new(scope)

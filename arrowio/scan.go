@@ -57,12 +57,17 @@ func (f *Files) VisitBlocks(ctx context.Context, spec scan.Spec, newVisitor func
 	s.labels = in.labels
 	s.progress = f.Progress
 	err = s.run(newVisitor)
-	if isTypeWidened(err) && f.CanReopen() && (f.labelFiles == nil || f.labelFiles.CanReopen()) {
+	if isTypeWidened(err) && f.CanRescan() {
 		return fmt.Errorf("%w: %w", scan.ErrRetry, err)
 	} else if err != nil {
 		return err
 	}
 	return s.reportMatches()
+}
+
+// CanRescan reports whether neither the files nor their labels are pipes.
+func (f *Files) CanRescan() bool {
+	return f.CanReopen() && (f.labelFiles == nil || f.labelFiles.CanReopen())
 }
 
 // scanner is the state that the goroutines of one scan share.
@@ -74,7 +79,7 @@ type scanner struct {
 	definitions []*predicate.Definition
 	labels      *labelSource
 	// visitSchema, if set, receives each file's columns, and no rows are read.
-	visitSchema func(fileIndex int, fields []arrow.Field)
+	visitSchema func(fileIndex int, schema *arrow.Schema, partitionNames []string)
 	threadCount int
 	progress    func(doneBytes, totalBytes int64)
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/arrowio/tableformat"
+	"github.com/thresher-sql/thresher/eval/query"
 )
 
 // Schema is the columns of all files and their partitions, united by name. Typed columns have canonical types.
@@ -21,6 +22,22 @@ type Schema struct {
 // ReadSchema reads every file's header or footer, but of a table only the log.
 func (f *Files) ReadSchema(ctx context.Context) (Schema, error) {
 	return f.newInput(ctx, nil).readSchema()
+}
+
+// ListCountsMetadata returns the distinct metadata of those files that are saved counts.
+func (f *Files) ListCountsMetadata(ctx context.Context) (metadata []string, err error) {
+	textsByFile := make([]string, len(f.Files))
+	s := f.newInput(ctx, nil).newScanner(scan.Spec{})
+	s.visitSchema = func(fileIndex int, schema *arrow.Schema, _ []string) {
+		textsByFile[fileIndex], _ = schema.Metadata().GetValue(query.CountsMetadataKey)
+	}
+	err = s.run(nil)
+	for _, text := range textsByFile {
+		if text != "" && !slices.Contains(metadata, text) {
+			metadata = append(metadata, text)
+		}
+	}
+	return metadata, err
 }
 
 // listAllFields returns a copy of the columns of all files.
@@ -82,7 +99,8 @@ func (in *input) listFieldsByFile() (fieldsByFile [][]arrow.Field, err error) {
 	var last []arrow.Field
 	fieldsByFile = make([][]arrow.Field, len(in.Listing.Files))
 	s := in.newScanner(scan.Spec{})
-	s.visitSchema = func(fileIndex int, fields []arrow.Field) {
+	s.visitSchema = func(fileIndex int, schema *arrow.Schema, partitionNames []string) {
+		fields := listStoredFields(schema, partitionNames)
 		mu.Lock()
 		defer mu.Unlock()
 		if !areSameFields(fields, last) {

@@ -93,7 +93,7 @@ func parseDocument(text []byte) (ast.Node, error) {
 		return nil, err
 	}
 	if len(file.Docs) != 1 || file.Docs[0].Body == nil {
-		return nil, errors.New("it must hold one YAML document, with input and steps")
+		return nil, errors.New("the file must hold one YAML document, with input and steps")
 	}
 	return file.Docs[0].Body, nil
 }
@@ -113,7 +113,7 @@ func (p *Pipeline) decode(text []byte, variables map[string]string) error {
 
 func (p *Pipeline) resolveSteps() error {
 	if len(p.Steps) == 0 {
-		return errors.New("it has no steps")
+		return errors.New("the pipeline has no steps")
 	}
 	for index := range p.Steps {
 		s := &p.Steps[index]

@@ -88,7 +88,7 @@ func (p *Pipeline) checkInputs(targets []target) error {
 				continue
 			}
 			for _, t := range targets {
-				isChained := t.stepIndex < index && index < len(p.Steps) && (t.kind == nil || t.kind.Kind == query.Counts)
+				isChained := t.stepIndex < index && index < len(p.Steps) && (t.kind == nil || t.kind.IsSavedCounts)
 				if err := files.CheckOutput(t.path); err != nil && (!isChained || !t.mayFeedLaterSteps()) {
 					return err
 				}

@@ -53,7 +53,7 @@ func expandVariables(root ast.Node, set map[string]string) (values map[string]st
 	ast.Walk(f, root)
 	for name := range set {
 		if !f.used[name] && err == nil {
-			err = fmt.Errorf("it has no variable $%s to set", name)
+			err = fmt.Errorf("the pipeline has no variable $%s to set", name)
 		}
 	}
 	return f.values, err

@@ -9,59 +9,64 @@ import (
 	"sync"
 
 	"github.com/thresher-sql/thresher/eval/query"
-	"github.com/thresher-sql/thresher/internal/core"
 )
 
 // callArguments are a table function's constant arguments. They pass through SQL as JSON.
 type callArguments struct {
 	Function string
 	Request  query.Request
+	// IsSaved says whether the input and the reference are saved counts.
+	IsSaved [2]bool
 }
 
 // call is a table function with all its arguments.
 type call struct {
+	callArguments
 	plan    *query.Plan
+	layout  *query.Layout
 	columns []query.Column
-	// streamedMetrics are a streamed result's columns. Most are computed from the counts when DuckDB reads them.
-	streamedMetrics core.Metrics
 	// hasWidenedScores is true if some of the DOUBLE scores may have been stored as FLOAT.
 	hasWidenedScores bool
 	scope            *scope
 	id               uint64
-
-	labels      *query.Dictionary
-	listClasses func() ([]string, error)
+	writers          sync.Pool
+	// confusion is set if the call counts the cells of a confusion matrix.
+	confusion *confusionCall
 }
 
 func newCall(arguments callArguments) (*call, error) {
-	macros := listTableMacros()
-	index := slices.IndexFunc(macros, func(m tableMacro) bool { return m.Name == arguments.Function })
+	kinds := query.ListFunctionKinds()
+	index := slices.IndexFunc(kinds, func(kind *query.ResultKind) bool { return kind.Function == arguments.Function })
 	if index < 0 {
 		return nil, errInternalFunction
 	}
-	macro := macros[index]
-	request := arguments.Request.WithAllSweepMetrics(macro.kind.Kind)
+	request := kinds[index].WithFunctionMetrics(arguments.Request)
 	for _, option := range []query.OptionKey[string]{query.RivalOption, query.PredictedOption} {
-		if slices.Contains(macro.kind.ListInputColumns(), option.Name) {
+		if slices.Contains(kinds[index].ListInputColumns(), option.Name) {
 			request = request.With(option, option.Name)
 		}
 	}
-	plan, err := request.NewPlan(macro.kind.Kind)
+	plan, err := request.NewPlan(kinds[index].Kind)
 	if err != nil {
 		return nil, err
 	}
-	plan.OutputMetrics = plan.OutputMetrics.Union(macro.Metrics...)
-	c := &call{plan: plan, columns: plan.ListColumns(false), labels: plan.NewLabelDictionary()}
-	if plan.IsStreamed() {
-		c.streamedMetrics = plan.OutputMetrics
-		plan.OutputMetrics = query.CountMetrics
+	if plan.GetLayout().HasPredictions() { // SQL groups by the two classes, and the aggregate counts each cell
+		return newCellCall(arguments, plan)
 	}
-	c.listClasses = sync.OnceValues(func() ([]string, error) { return plan.ResolveClasses(c.labels) })
-	return c, nil
+	return &call{callArguments: arguments, plan: plan, layout: plan.GetLayout(), columns: plan.ListColumns(false)}, nil
 }
 
-// registerCalls takes a scope, the constant arguments, the thresholds and hasWidenedScores. It returns
-// the id of the call. In a correlated subquery the thresholds differ between rows.
+func (c *call) listKeyColumns() []string {
+	if c.confusion != nil {
+		return c.confusion.layout.ListKeyColumns()
+	}
+	return c.layout.ListKeyColumns()
+}
+
+func (c *call) readsSavedCounts() bool { return c.IsSaved[inputSide] || c.IsSaved[referenceSide] }
+
+// registerCalls takes a scope, the constant arguments, the thresholds, hasWidenedScores and the metadata of
+// saved counts. It returns the id of the call. In a correlated subquery the thresholds differ between rows.
 func registerCalls(arguments []Vector, rowCount int, out Vector) error {
 	for row := range rowCount {
 		owner, err := findScope(arguments[0].getID(row))
@@ -78,10 +83,13 @@ func registerCalls(arguments []Vector, rowCount int, out Vector) error {
 				append([]string{}, strings.Fields(colonSpaces.ReplaceAllString(text, ":"))...))
 		}
 		c, err := newCall(parsed)
+		if err == nil && c.readsSavedCounts() {
+			c.plan, err = applySavedCounts(c.plan.GetRequest(), c.plan.GetKind().Kind, arguments[4].getText(row))
+		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", parsed.Function, err)
 		}
-		c.hasWidenedScores = c.plan.Grid != nil && !arguments[3].isNull(row) && arguments[3].GetValues[bool](rowCount)[row]
+		c.hasWidenedScores = c.plan.GetGrid() != nil && !arguments[3].isNull(row) && arguments[3].GetValues[bool](rowCount)[row]
 		c.scope = owner
 		c.id = owner.add(c)
 		out.GetValues[uint64](rowCount)[row] = c.id
@@ -90,40 +98,3 @@ func registerCalls(arguments []Vector, rowCount int, out Vector) error {
 }
 
 var colonSpaces = regexp.MustCompile(`\s*:\s*`)
-
-// encodeClasses takes a call and a label, and returns the code that its equivalent spellings share.
-func encodeClasses(arguments []Vector, rowCount int, out Vector) error {
-	for row := range rowCount {
-		c, err := findObject[*call](arguments[0].getID(row))
-		if err == nil {
-			out.GetValues[int32](rowCount)[row], err = c.labels.GetCode(arguments[1].getText(row))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// decodeClasses takes a call and a code, after every label has been encoded. A missing label is NULL.
-func decodeClasses(arguments []Vector, rowCount int, out Vector) error {
-	for row, code := range arguments[1].GetValues[int32](rowCount) {
-		c, err := findObject[*call](arguments[0].getID(row))
-		if err != nil {
-			return err
-		}
-		names, err := c.listClasses()
-		if err == nil && int(code) >= len(names) { // a recursive query has run the function again
-			names, err = c.plan.ResolveClasses(c.labels)
-		}
-		switch {
-		case err != nil:
-			return err
-		case uint(code) >= uint(len(names)) || names[code] == "":
-			out.SetNull(row)
-		default:
-			out.SetText(row, names[code])
-		}
-	}
-	return nil
-}

@@ -19,7 +19,7 @@ func callRecovered(call func() error) *C.char {
 	if err == nil {
 		return nil
 	}
-	return C.CString(err.Error())
+	return C.CString(formatError(err))
 }
 
 func wrapArguments(views *C.vector_view, count C.int) (all []Vector) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/thresher-sql/thresher/eval/query"
 	"github.com/thresher-sql/thresher/internal/core"
+	"github.com/thresher-sql/thresher/internal/kernel"
 )
 
 // costState is one cell's cost in a group. An aggregate cannot tell a constant from a column, so the cost is a
@@ -17,30 +18,44 @@ type costState struct {
 	isSeen, isVarying bool
 }
 
-// addCosts adds a row's costs, before the row itself is added to target, which is s or one of its folds.
-func (s *state) addCosts(target *state, c *inputChunk, row int) error {
-	for i, costCell := range query.CostCells {
-		if c.costs[i] == nil || c.Labels[row] != costCell.IsPositive {
+// separateConstantCosts leaves in the chunk only the costs that vary within their group, and 0 for the others.
+func (w *chunkWriter) separateConstantCosts() error {
+	for index, values := range w.costs {
+		if values == nil {
 			continue
 		}
-		value := c.costs[i][row]
-		cost := &s.costs[i]
-		if cost.isSeen && !cost.isVarying && cost.constant == value {
+		for row, value := range values {
+			if w.Labels[row] != query.CostCells[index].IsPositive || !w.isCounted(row) {
+				continue
+			} else if err := w.getOwner(row).observeCost(index, value); err != nil {
+				return err
+			}
+		}
+		w.costs[index] = nil
+		if !slices.ContainsFunc(w.owners, func(s *state) bool { return s.costs[index].isVarying }) {
 			continue
 		}
-		if err := costCell.CheckValue(value); err != nil {
-			return err
+		varying := kernel.Resize(w.buffers.costs[index], len(values))
+		for row, value := range values {
+			if !w.getOwner(row).costs[index].isVarying || !w.isCounted(row) {
+				value = 0
+			}
+			varying[row] = value
 		}
-		if !cost.isSeen {
-			*cost = costState{constant: value, isSeen: true}
-			continue
-		}
-		if c.Weights != nil {
-			value *= c.Weights[row]
-		}
-		if err := cmp.Or(s.convertToVarying(i), target.bufferSideRow(costCell.Side, c, row, &value)); err != nil {
-			return err
-		}
+		w.buffers.costs[index] = varying
+		w.costs[index] = varying
+	}
+	return nil
+}
+
+// observeCost precedes the counting of the row.
+func (s *state) observeCost(index int, value float64) error {
+	switch cost := &s.costs[index]; {
+	case !cost.isSeen:
+		*cost = costState{constant: value, isSeen: true}
+		return query.CostCells[index].CheckValue(value)
+	case !cost.isVarying && cost.constant != value:
+		return s.convertToVarying(index)
 	}
 	return nil
 }

@@ -33,7 +33,7 @@ func newScalar(name string, scalar func([]Vector, int, Vector) error, overloads 
 	return &function{name: name, scalar: scalar, overloads: overloads}
 }
 
-var errInternalFunction = errors.New("this function is internal to Thresher's macros")
+var errInternalFunction = errors.New("the function is internal to Thresher's macros")
 
 // A result's id has a type that tells the binder the type of its counts.
 const (
@@ -41,9 +41,12 @@ const (
 	typeWeightedID = TypeBigInt
 )
 
+// rejectCall implements a function of which only the result type is used.
+func rejectCall([]Vector, int, Vector) error { return errInternalFunction }
+
 func listHelpers() []*function {
 	aggregate := &function{name: "__thresher_aggregate", reducer: new(reducer)}
-	for _, extra := range [][]TypeID{nil, {TypeAny}} { // a rival or a fold
+	for _, extra := range [][]TypeID{nil, {TypeAny}} { // a rival, a fold, a side's type or saved counts
 		extra = append(slices.Repeat([]TypeID{TypeAny}, len(query.CostCells)), extra...)
 		aggregate.overloads = append(aggregate.overloads,
 			newOverload(typeID, append([]TypeID{typeID, TypeAny, TypeAny, TypeBoolean}, extra...)...),
@@ -51,10 +54,13 @@ func listHelpers() []*function {
 	}
 	return []*function{
 		aggregate,
-		newScalar("__thresher_has_costs", func([]Vector, int, Vector) error { return errInternalFunction }, // it is only bound
+		newScalar("__thresher_has_costs", rejectCall,
 			newOverload(TypeBoolean, slices.Repeat([]TypeID{TypeBoolean}, len(query.CostCells))...),
 			newOverload(TypeInteger, slices.Repeat([]TypeID{TypeAny}, len(query.CostCells))...)),
-		newScalar("__thresher_call", registerCalls, newOverload(typeID, typeID, TypeVarchar, TypeVarchar, TypeBoolean)),
+		newScalar("__thresher_weight_type", rejectCall,
+			newOverload(TypeBoolean, TypeBoolean, TypeBigInt), newOverload(TypeDouble, TypeAny, TypeAny)),
+		newScalar("__thresher_matrix_metric", computeMatrixMetrics, newOverload(TypeDouble, TypeAny, TypeVarchar)),
+		newScalar("__thresher_call", registerCalls, newOverload(typeID, typeID, TypeVarchar, TypeVarchar, TypeBoolean, TypeVarchar)),
 		newScalar("__thresher_row_count", countResultRows, newOverload(TypeBigInt, typeID), newOverload(TypeBigInt, typeWeightedID)),
 		newScalar("__thresher_value", readResultValues,
 			newOverload(TypeDouble, typeID, TypeBigInt, TypeInteger), newOverload(TypeDouble, typeWeightedID, TypeBigInt, TypeInteger)),

@@ -37,7 +37,7 @@ func load(database C.handle) error {
 	var major, minor int
 	version := C.GoString(C.api_library_version())
 	if _, err := fmt.Sscanf(version, "v%d.%d", &major, &minor); err != nil || major < 1 || major == 1 && minor < 4 {
-		return fmt.Errorf("this is DuckDB %s, and the extension needs 1.4 or later", version)
+		return fmt.Errorf("the extension needs DuckDB 1.4 or later, not %s", version)
 	}
 	// Before 2.0, any C aggregate crashes the host under OVER () or an inner ORDER BY.
 	hasSafeAggregates := major >= 2

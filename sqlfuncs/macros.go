@@ -1,7 +1,6 @@
 package sqlfuncs
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,27 +11,31 @@ import (
 	"github.com/thresher-sql/thresher/internal/sqltext"
 )
 
-// tableMacro is one of a result kind's table functions.
-type tableMacro struct {
-	query.SQLFunction
-	kind *query.ResultKind
-}
+// tableMacro is a result kind's table function.
+type tableMacro struct{ kind *query.ResultKind }
 
 func listTableMacros() (macros []tableMacro) {
-	for _, kind := range query.ResultKinds {
-		for _, function := range kind.SQLFunctions {
-			macros = append(macros, tableMacro{SQLFunction: function, kind: kind})
-		}
+	for _, kind := range query.ListFunctionKinds() {
+		macros = append(macros, tableMacro{kind: kind})
 	}
 	return macros
 }
 
 func (m tableMacro) listOptions() []*query.Option { return query.ListOptions(m.kind.Kind, query.InSQL) }
 
+// listParameterNames returns the optional parameters that have an effect.
+func (m tableMacro) listParameterNames() []string {
+	names := query.ListOptionNames(slices.DeleteFunc(m.listOptions(), func(option *query.Option) bool { return !m.kind.Uses(option) }))
+	if m.acceptsCounts() {
+		return append(names, countsParameter)
+	}
+	return names
+}
+
 // listPositionalParameters returns those that follow the table.
 func (m tableMacro) listPositionalParameters() []string {
-	if m.kind.Kind == query.Drift {
-		return append(m.kind.ListInputColumns(), "against")
+	if m.kind.HasReference {
+		return append(m.kind.ListInputColumns(), referenceParameter)
 	}
 	return m.kind.ListInputColumns()
 }
@@ -55,8 +58,8 @@ func (a fileAccess) listMacros(create, qualifier string, macros []tableMacro) []
 	}
 	helper := qualifier + a.prefix
 	statements := []string{
-		fmt.Sprintf(`%s %sopen(tbl VARCHAR, groups) AS TABLE (FROM query(%ssource(tbl, false, groups))),
-			(scores, groups) AS TABLE (SELECT scores AS __thresher_scores)`, create, helper, a.prefix),
+		fmt.Sprintf(`%s %sopen(tbl VARCHAR, groups, counts, other) AS TABLE (FROM query(%srows(tbl, groups, counts, other))),
+			(scores, groups, counts, other) AS TABLE (SELECT scores AS __thresher_scores)`, create, helper, a.prefix),
 		fmt.Sprintf("%s %sweights(weight BOOLEAN) AS NULL::BOOLEAN[], (weight) AS weight", create, helper),
 		fmt.Sprintf(`%s %srun(tbl VARCHAR, constants) AS TABLE (FROM query(%squery(constants, tbl))),
 			(scores, constants) AS TABLE (
@@ -69,7 +72,7 @@ func (a fileAccess) listMacros(create, qualifier string, macros []tableMacro) []
 	statements = append(statements, fmt.Sprintf(`%s %srun_best(tbl, constants, costs BOOLEAN) AS TABLE (FROM %[2]srun(tbl, constants)),
 		(tbl, constants, costs) AS TABLE (FROM %[2]srun(tbl, constants || ['cost_fp', '0']))`, create, helper))
 	for _, m := range macros {
-		statements = append(statements, create+" "+qualifier+m.Name+m.define(helper))
+		statements = append(statements, create+" "+qualifier+m.kind.Function+m.define(helper))
 	}
 	return statements
 }
@@ -91,11 +94,11 @@ func (m tableMacro) define(helper string) string {
 	for _, column := range m.kind.ListInputColumns() {
 		columns += column + " AS __thresher_" + column + ", "
 	}
-	if m.acceptsLists() { // then tbl has the scores, and score has the labels
-		parameters += " := NULL::BLOB"
+	if m.acceptsLists() { // then tbl has the scores, and score has the labels. Saved counts need neither.
+		parameters = "tbl, score := NULL::BLOB, label := NULL::BLOB"
 	}
 	parameters += ", weight := true"
-	constants := []string{sqltext.QuoteLiteral(m.Name)}
+	constants := []string{sqltext.QuoteLiteral(m.kind.Function)}
 	thresholds := "NULL"
 	for _, option := range m.listOptions() {
 		name := sqltext.QuoteIdentifier(option.Name)
@@ -115,18 +118,28 @@ func (m tableMacro) define(helper string) string {
 		}
 	}
 	groupColumns := joinList(query.ByOption.Option)
-	if query.FoldByOption.AppliesTo(m.kind.Kind) {
+	if m.kind.Uses(query.FoldByOption.Option) {
 		groupColumns = fmt.Sprintf("concat_ws(%s, %s, fold_by::VARCHAR)", sqltext.QuoteLiteral(listSeparator), groupColumns)
 	}
-	selectRows := func(table, label string) string {
-		return fmt.Sprintf("SELECT %s%s weight AS __thresher_weight, * FROM %sopen(%s, %s)", label, columns, helper, table, groupColumns)
+	counts := "false"
+	if m.acceptsCounts() {
+		counts = countsParameter + "::BOOLEAN"
+		parameters += ", " + countsParameter + " := false"
+		constants = append(constants, sqltext.QuoteLiteral(countsParameter), counts+"::VARCHAR")
 	}
-	rows := selectRows("tbl", "")
-	if m.kind.Kind == query.Drift {
-		rows = selectRows("tbl", "true AS __thresher_label, ") + " UNION ALL BY NAME " + selectRows("against", "false AS __thresher_label, ")
+	selectRows := func(sideColumns, table, counts, otherTable string) string {
+		return fmt.Sprintf("SELECT %s%s weight AS __thresher_weight, * FROM %sopen(%s, %s, %s, %s::VARCHAR)",
+			sideColumns, columns, helper, table, groupColumns, counts, otherTable)
+	}
+	rows := selectRows("", "tbl", counts, "NULL")
+	if m.kind.HasReference {
+		const sideColumns = " AS __thresher_label, typeof(score) = 'FLOAT' AS __thresher_is_float, "
+		rows = selectRows("true"+sideColumns, "tbl", "false", "against") + " UNION ALL BY NAME " +
+			selectRows("false"+sideColumns, "against", counts, "tbl")
+		constants = append(constants, sqltext.QuoteLiteral(referenceParameter), "against::VARCHAR")
 	}
 	run := fmt.Sprintf("%srun(tbl, [%s])", helper, strings.Join(constants, ", "))
-	if m.kind.Kind == query.Best {
+	if m.kind.Uses(query.MinimizeOption.Option) {
 		run = fmt.Sprintf("%srun_best(tbl, [%s], (SELECT __thresher_has_costs(%s) FROM __thresher_rows))", helper,
 			strings.Join(constants, ", "), costColumns)
 	}
@@ -135,6 +148,11 @@ func (m tableMacro) define(helper string) string {
 		__thresher_grid AS NOT MATERIALIZED (SELECT (%s)::VARCHAR AS __thresher_thresholds)
 		FROM %s)`, parameters, rows, thresholds, run)
 }
+
+// The parameters that are not options. counts says that the reference, or else the table, is saved counts.
+const countsParameter, referenceParameter = "counts", "against"
+
+func (m tableMacro) acceptsCounts() bool { return m.acceptsLists() || m.kind.HasReference }
 
 func (m tableMacro) acceptsLists() bool { return m.kind.InputColumns == nil }
 
@@ -150,9 +168,9 @@ func listCatalogMacros(schema string, hasSafeAggregates bool) []string {
 	qualifier := strings.TrimSuffix(schema, "main.")
 	for _, m := range listTableMacros() {
 		columns := strings.Join(m.listPositionalParameters(), ", ")
-		options := strings.Join(append([]string{"weight"}, query.ListOptionNames(m.listOptions())...), " := ..., ")
-		example := fmt.Sprintf("FROM %s%s('preds', %s)", qualifier, m.Name, strings.Replace(columns, "against", "'reference'", 1))
-		describe(m.Name, "MACRO TABLE", "table, "+columns+", "+options+" := ...", cmp.Or(m.Help, m.kind.Help)+".", example)
+		options := strings.Join(append([]string{"weight"}, m.listParameterNames()...), " := ..., ")
+		example := fmt.Sprintf("FROM %s%s('preds', %s)", qualifier, m.kind.Function, strings.Replace(columns, "against", "'reference'", 1))
+		describe(m.kind.Function, "MACRO TABLE", "table, "+columns+", "+options+" := ...", m.kind.Help+".", example)
 	}
 	for _, metric := range query.ListAggregates() {
 		statements = append(statements, "CREATE MACRO "+schema+metric.Name+defineAggregate(metric, hasSafeAggregates))

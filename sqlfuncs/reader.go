@@ -44,11 +44,11 @@ func RegisterFileReader(duckdbConnection unsafe.Pointer, reader FileReader) (Mac
 				return err
 			}
 		}
-		macros := slices.DeleteFunc(listTableMacros(), func(m tableMacro) bool { return isUnused(m.Name) })
+		macros := slices.DeleteFunc(listTableMacros(), func(m tableMacro) bool { return isUnused(m.kind.Function) })
 		statements := files.listMacros(temporaryMacro, "", macros)
 		for _, name := range ReplacementFunctions {
 			statements = append(statements,
-				fmt.Sprintf("%s %s(path) AS TABLE FROM query(%ssource(path, true, ''))", temporaryMacro, name, files.prefix))
+				fmt.Sprintf("%s %s(path) AS TABLE FROM query(%ssource(path))", temporaryMacro, name, files.prefix))
 		}
 		return connection{handle: C.handle(duckdbConnection)}.run(statements...)
 	}
@@ -62,6 +62,8 @@ type FileReader interface {
 	ListFiles(name string) ([]string, fileformat.Format, error)
 	// BindTable reads the files of a name as one table. Group columns of text keep their spelling.
 	BindTable(name string, groupColumns []string) (*Table, error)
+	// ListCountsMetadata returns the distinct metadata of a name's files, or nil if they are not saved counts.
+	ListCountsMetadata(name string) ([]string, error)
 	// HasMixedFloats reports whether a bound table has widened the FLOAT values of some files to DOUBLE.
 	HasMixedFloats(name string) bool
 }
@@ -86,13 +88,21 @@ func resolveWithReader(reader FileReader, name, groupColumns string) (source, er
 	if err != nil {
 		return source{}, err
 	}
-	if format == fileformat.Unknown {
-		argument := sqltext.QuoteLiteral(name + listSeparator + groupColumns)
-		return source{sql: readFilesFunction + "(" + argument + ")", hasMixedFloats: func() bool { return reader.HasMixedFloats(name) }}, nil
-	}
 	escapeGlob := strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
 	for index, file := range files {
 		files[index] = sqltext.QuoteLiteral(escapeGlob.Replace(file))
 	}
-	return newDuckDBSource(format, "["+strings.Join(files, ", ")+"]", len(files) > 1), nil
+	resolved := newDuckDBSource(format, "["+strings.Join(files, ", ")+"]", len(files) > 1)
+	if format == fileformat.Unknown {
+		argument := sqltext.QuoteLiteral(name + listSeparator + groupColumns)
+		resolved = source{sql: readFilesFunction + "(" + argument + ")", hasMixedFloats: func() bool { return reader.HasMixedFloats(name) }}
+	}
+	resolved.findSaved = func() (*savedCounts, error) {
+		metadata, err := reader.ListCountsMetadata(name)
+		if err != nil {
+			return nil, err
+		}
+		return describeSavedCounts(metadata)
+	}
+	return resolved, nil
 }

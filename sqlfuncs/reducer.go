@@ -24,56 +24,48 @@ func (r *reducer) getCall(arguments []Vector, row int) (*call, error) {
 	return findObject[*call](arguments[0].getID(row))
 }
 
-func (r *reducer) readChunk(chunk *inputChunk, arguments []Vector, rowCount int, c *call) error {
-	if r.metric != nil {
-		return chunk.read(arguments, rowCount, c.plan, r.metric.Parameter)
+func (r *reducer) update(arguments []Vector, slots []*slot) error {
+	for len(slots) > 0 {
+		c, err := r.getCall(arguments, 0)
+		if err != nil {
+			return err
+		}
+		length := len(slots)
+		if c.layout.HasReference {
+			length = c.measureSide(arguments[1:], length)
+		}
+		if err := r.updateRun(c, arguments, slots[:length]); err != nil {
+			return err
+		}
+		for index := range arguments {
+			arguments[index] = arguments[index].sliceFrom(length)
+		}
+		slots = slots[length:]
 	}
-	return chunk.read(arguments[1:], rowCount, c.plan, "")
+	return nil
 }
 
-func (r *reducer) update(arguments []Vector, slots []*slot) error {
-	if len(slots) == 0 {
-		return nil
-	}
-	first, err := r.getCall(arguments, 0)
-	if err != nil {
-		return err
-	}
-	chunk := inputChunks.Get().(*inputChunk)
-	defer inputChunks.Put(chunk)
-	if err := r.readChunk(chunk, arguments, len(slots), first); err != nil {
-		return err
-	}
-	isOneGroup := !slices.ContainsFunc(slots, func(s *slot) bool { return s != slots[0] })
-	if isOneGroup {
+// updateRun takes rows of one input.
+func (r *reducer) updateRun(c *call, arguments []Vector, slots []*slot) error {
+	w := c.acquireWriter()
+	defer w.release()
+	rowCount := len(slots)
+	if !slices.ContainsFunc(slots, func(s *slot) bool { return s != slots[0] }) {
 		slots = slots[:1]
 	}
-	chunk.buffers.counts = kernel.Resize(chunk.buffers.counts, len(slots))
-	counts := chunk.buffers.counts
-	defer clear(counts)
-	isOneGrid := first.plan.Grid != nil
+	w.owners = kernel.Resize(w.owners, len(slots))
 	for row, s := range slots {
 		if s.state == nil {
 			if err := r.openSlot(s, arguments, row); err != nil {
 				return err
 			}
 		}
-		s.state.labels |= chunk.labels
-		counts[row] = &s.state.counts
-		isOneGrid = isOneGrid && s.state.counts.GetGrid() == first.plan.Grid
+		w.owners[row] = s.state
 	}
-	if isOneGroup {
-		return wrapRowError(slots[0].state.addChunk(chunk))
+	if r.metric != nil {
+		return w.writeChunk(arguments, rowCount, r.metric.Parameter)
 	}
-	if isOneGrid && chunk.isPlain(first) && chunk.Weights == nil {
-		return wrapRowError(first.plan.Grid.AddGrouped(counts, chunk.Rows))
-	}
-	for row, s := range slots {
-		if err := s.state.addRow(chunk, row); err != nil {
-			return wrapRowError(err)
-		}
-	}
-	return nil
+	return w.writeChunk(arguments[1:], rowCount, "")
 }
 
 func (r *reducer) openSlot(s *slot, arguments []Vector, row int) error {
@@ -96,12 +88,12 @@ func (r *reducer) finalize(slots []*slot, out Vector, offset int) error {
 			out.SetNull(row)
 		}
 	}
-	return wrapRowError(parallel.RunTasks(0, len(slots), func(_, row int) (err error) {
+	return parallel.RunTasks(0, len(slots), func(_, row int) (err error) {
 		if slots[row].state != nil {
 			ids[row], err = slots[row].state.publishResult()
 		}
 		return err
-	}))
+	})
 }
 
 func (r *reducer) fillMetric(out Vector, rowCount int, compute func(row int) (float64, error)) error {
@@ -111,7 +103,7 @@ func (r *reducer) fillMetric(out Vector, rowCount int, compute func(row int) (fl
 		return err
 	})
 	out.setNaNsToNull(rowCount)
-	return wrapRowError(err)
+	return err
 }
 
 // reduceLists is a metric as a scalar function of lists of rows, for hosts whose C aggregates are unsafe.
@@ -143,18 +135,15 @@ func (r *reducer) reduceLists(arguments []Vector, rowCount int, out Vector) erro
 
 func (r *reducer) addList(s *state, members []Vector, list listEntry) error {
 	const batchLength = 4096
-	chunk := inputChunks.Get().(*inputChunk)
-	defer inputChunks.Put(chunk)
+	w := s.call.acquireWriter()
+	defer w.release()
+	w.owners = append(w.owners[:0], s)
 	batch := slices.Clone(members)
 	for start := 0; start < int(list.length); start += batchLength {
 		for index, member := range members {
 			batch[index] = member.sliceFrom(int(list.offset) + start)
 		}
-		if err := r.readChunk(chunk, batch, min(batchLength, int(list.length)-start), s.call); err != nil {
-			return err
-		}
-		s.labels |= chunk.labels
-		if err := s.addChunk(chunk); err != nil {
+		if err := w.writeChunk(batch, min(batchLength, int(list.length)-start), r.metric.Parameter); err != nil {
 			return err
 		}
 	}

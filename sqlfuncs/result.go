@@ -71,26 +71,31 @@ func (c *chunkCache) load(chunk *resultChunk) (*query.ResultChunk, error) {
 	return values, nil
 }
 
+// listStoredMetrics returns the columns of a streamed result from which the others are computed when DuckDB reads them.
+func listStoredMetrics(plan *query.Plan, counts *core.Counts) core.Metrics {
+	metrics := query.CountMetrics
+	for _, metric := range plan.ListMetrics() {
+		if counts.HasSides() && (metric == core.Cost || query.CountsUnlabeled(core.Metrics{metric})) {
+			metrics = metrics.Union(metric)
+		}
+	}
+	return metrics
+}
+
 // newResult computes a state's rows or, if they are many, only their number.
 func newResult(s *state) (*result, error) {
 	group, options, err := s.finish()
 	if err != nil {
 		return nil, err
 	}
-	plan := s.call.plan
-	if *options.Costs != *plan.Options.Costs || group.Counts.HasSides() {
-		plan = new(*plan)
-		plan.Options.Costs = options.Costs
-	}
-	for _, metric := range s.call.streamedMetrics {
-		if group.Counts.HasSides() && (metric == core.Cost || query.CountsUnlabeled(core.Metrics{metric})) {
-			plan.OutputMetrics = plan.OutputMetrics.Union(metric)
-		}
+	plan := s.call.plan.WithCosts(options.Costs)
+	if plan.GetKind().IsStreamed() {
+		plan = plan.WithMetrics(listStoredMetrics(plan, group.Counts))
 	}
 	r := &result{call: s.call, plan: plan, isWeighted: group.Counts.IsWeighted()}
 	length := group.Counts.GetEntryCount()
-	if plan.Grid != nil {
-		length = len(plan.Grid.GetThresholds())
+	if plan.GetGrid() != nil {
+		length = len(plan.GetGrid().GetThresholds())
 	}
 	var mu sync.Mutex // reading counts changes them
 	readers := []query.ChunkReader{func(chunk *query.ResultChunk) error {
@@ -100,10 +105,10 @@ func newResult(s *state) (*result, error) {
 		*chunk = *values
 		return err
 	}}
-	if !plan.IsStreamed() || length <= maxShortLength {
+	if !plan.GetKind().IsStreamed() || length <= maxShortLength {
 		values := new(query.ResultChunk)
 		err := readers[0](values)
-		if err == nil && plan.Kind == query.Drift && plan.By == nil && values.Values[1][0] == 0 {
+		if err == nil && s.call.layout.HasReference && s.call.layout.By == nil && values.Values[slices.Index(plan.ListMetrics(), core.ReferenceN)][0] == 0 {
 			err = query.ErrNoReference
 		}
 		r.chunks = []*resultChunk{{end: int64(values.Len())}}
@@ -206,19 +211,19 @@ func (r *result) readValues(out []float64, row int64, column int) (int, error) {
 	start := chunk.Len() - int(r.chunks[index].end-row)
 	end := min(start+len(out), chunk.Len())
 	storedIndex := column
-	if r.plan.IsStreamed() {
-		storedIndex = slices.Index(r.plan.OutputMetrics, r.call.streamedMetrics[column])
+	if r.plan.GetKind().IsStreamed() {
+		storedIndex = slices.Index(r.plan.ListMetrics(), r.call.plan.ListMetrics()[column])
 	}
 	if storedIndex >= 0 {
 		return copy(out, chunk.Values[storedIndex][start:end]), nil
 	}
-	curve, err := core.NewCurve(r.plan.Options, r.isWeighted)
+	curve, err := core.NewCurve(r.plan.GetOptions(), r.isWeighted)
 	if err != nil {
 		return 0, err
 	}
 	for i, counts := range []*[]float64{&curve.Thresholds, &curve.TP, &curve.FP, &curve.TN, &curve.FN} {
 		*counts = chunk.Values[i][start:end]
 	}
-	curve.FillValues(out, r.call.streamedMetrics[column])
+	curve.FillValues(out, r.call.plan.ListMetrics()[column])
 	return end - start, nil
 }

@@ -7,15 +7,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
-	"sync"
 
 	"github.com/thresher-sql/thresher/eval/query"
-	"github.com/thresher-sql/thresher/internal/cell"
 	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/kernel"
-	"github.com/thresher-sql/thresher/internal/suggest"
 )
 
 const scoreRole = "score"
@@ -28,8 +23,8 @@ type inputChunk struct {
 	labels     query.DefaultLabels
 	folds      []uint64
 	parameters []float64
-	missing    []bool // nil if no row is
-	unscored   []bool // the missing rows that lack more than a label
+	// missing marks the rows without a label, and unscored those that lack another value. Each is nil if no row does.
+	missing, unscored []bool
 	// costs has NaN for NULL, and is nil for a cost that is not set.
 	costs    [len(query.CostCells)][]float64
 	hasCosts bool
@@ -40,14 +35,13 @@ type inputChunk struct {
 		scores, labelNumbers, weights, rival, parameters []float64
 		costs                                            [len(query.CostCells)][]float64
 		labels, missing, unscored                        []bool
-		counts                                           []*core.Counts
+		scores32                                         []float32
+		saved                                            [savedColumnCount][]float64
 	}
 }
 
-var inputChunks = sync.Pool{New: func() any { return new(inputChunk) }}
-
 // read takes the score, the label and optionally the parameter, the weight, the costs, and the rival or the fold.
-func (c *inputChunk) read(arguments []Vector, rowCount int, plan *query.Plan, parameterName string) (err error) {
+func (c *inputChunk) read(arguments []Vector, rowCount int, layout *query.Layout, parameterName string) (err error) {
 	*c = inputChunk{rowCount: rowCount, buffers: c.buffers}
 	optional := arguments[requiredArgumentCount:]
 	if parameterName != "" && len(optional) > 0 {
@@ -62,7 +56,9 @@ func (c *inputChunk) read(arguments []Vector, rowCount int, plan *query.Plan, pa
 			return err
 		}
 	}
-	if arguments[0].id == typeFloat {
+	if arguments[0].id == typeBlob { // the default of the macros' parameter
+		return errors.New("the score is missing: write score_summary('preds', score, label), or add counts := true for saved counts")
+	} else if arguments[0].id == typeFloat {
 		c.Scores32 = arguments[0].GetValues[float32](rowCount)
 		c.markNulls(arguments[0])
 	} else {
@@ -73,10 +69,10 @@ func (c *inputChunk) read(arguments []Vector, rowCount int, plan *query.Plan, pa
 	}
 	last := arguments[len(arguments)-1]
 	switch {
-	case err != nil || plan.Rival == "" && plan.FoldBy == "":
-	case len(optional) < 2+len(c.costs) || plan.Rival == "" && last.id != typeUBigInt:
+	case err != nil || layout.Rival == "" && layout.FoldBy == "":
+	case len(optional) < 2+len(c.costs) || layout.Rival == "" && last.id != typeUBigInt:
 		err = errInternalFunction
-	case plan.Rival != "":
+	case layout.Rival != "":
 		c.Rival, err = c.convertNumbers(&c.buffers.rival, scoreRole, last)
 	default:
 		c.folds = last.GetValues[uint64](rowCount)
@@ -84,8 +80,39 @@ func (c *inputChunk) read(arguments []Vector, rowCount int, plan *query.Plan, pa
 	if c.missing != nil {
 		c.buffers.unscored = append(c.buffers.unscored[:0], c.missing...)
 		c.unscored = c.buffers.unscored
+		c.missing = nil
 	}
 	return cmp.Or(err, c.readLabels(arguments[1]))
+}
+
+// narrowScores restores FLOAT scores that a union has widened.
+func (c *inputChunk) narrowScores() {
+	if c.Scores == nil {
+		return
+	}
+	c.buffers.scores32 = kernel.Resize(c.buffers.scores32, c.rowCount)
+	for row, score := range c.Scores {
+		c.buffers.scores32[row] = float32(score)
+	}
+	c.Scores32 = c.buffers.scores32
+	c.Scores = nil
+}
+
+// isCounted reports whether a row reaches the confusion matrix.
+func (c *inputChunk) isCounted(row int) bool {
+	return (c.missing == nil || !c.missing[row]) && (c.unscored == nil || !c.unscored[row]) && (c.isKept == nil || c.isKept[row])
+}
+
+func (c *inputChunk) toBatch() query.Batch {
+	return query.Batch{
+		Len:     c.rowCount,
+		Scores:  []query.Scores{{Float64: c.Scores, Float32: c.Scores32}},
+		Rival:   c.Rival,
+		Labels:  []query.LabelColumn{{Booleans: c.Labels, Missing: c.missing}},
+		Weights: c.Weights,
+		Costs:   c.costs,
+		Missing: c.unscored,
+	}
 }
 
 // readCosts runs before any row is marked, since a missing cost skips no row.
@@ -94,23 +121,29 @@ func (c *inputChunk) readCosts(vectors []Vector) error {
 		if vectors[i].id == TypeBoolean {
 			continue
 		}
-		values, err := c.convertNumbers(&c.buffers.costs[i], costCell.Option.Name, vectors[i])
+		values, err := c.convertWithNaNs(&c.buffers.costs[i], costCell.Option.Name, vectors[i])
 		if err != nil {
 			return err
 		}
-		if c.missing != nil {
-			values = slices.Clone(values)
-		}
-		for row, isMissing := range c.missing {
-			if isMissing {
-				values[row] = math.NaN()
-			}
-		}
-		c.missing = nil
 		c.costs[i] = values
 		c.hasCosts = true
 	}
 	return nil
+}
+
+// convertWithNaNs marks no row as missing, and must precede those that do.
+func (c *inputChunk) convertWithNaNs(buffer *[]float64, role string, v Vector) ([]float64, error) {
+	values, err := c.convertNumbers(buffer, role, v)
+	if c.missing != nil && err == nil {
+		values = slices.Clone(values)
+		for row := range values {
+			if c.missing[row] {
+				values[row] = math.NaN()
+			}
+		}
+	}
+	c.missing = nil
+	return values, err
 }
 
 // readWeights also reads the constant TRUE that stands for no weight.
@@ -136,91 +169,3 @@ func (c *inputChunk) markMissing(row int) {
 }
 
 func (c *inputChunk) markNulls(v Vector) { v.VisitNulls(c.rowCount, c.markMissing) }
-
-func (c *inputChunk) readLabels(v Vector) (err error) {
-	if v.id == typeBlob { // the default of the macros' parameter
-		return errors.New("the label is missing: write threshold_sweep('preds', score, label)")
-	}
-	c.markNulls(v)
-	if v.id == TypeBoolean && c.missing == nil {
-		c.Labels = v.GetValues[bool](c.rowCount)
-		return nil
-	}
-	c.buffers.labels = kernel.Resize(c.buffers.labels, c.rowCount)
-	c.Labels = c.buffers.labels
-	isBinary := false
-	switch {
-	case v.scale > 0 || v.hasNulls(c.rowCount):
-	case v.id == TypeBigInt:
-		isBinary = convertBinaryLabels(c, v.GetValues[uint64](c.rowCount))
-	case v.id == TypeInteger:
-		isBinary = convertBinaryLabels(c, v.GetValues[uint32](c.rowCount))
-	case v.id == typeTinyInt || v.id == TypeBoolean:
-		isBinary = convertBinaryLabels(c, v.GetValues[uint8](c.rowCount))
-	}
-	if isBinary {
-		return nil
-	}
-	c.labels = 0
-	var numbers []float64
-	if v.id != TypeVarchar {
-		numbers, err = c.convertNumbers(&c.buffers.labelNumbers, "label", v)
-		if err != nil {
-			return fmt.Errorf("%w, as in roc_auc(score, label = 'fraud')", err)
-		}
-	}
-	for row := range c.rowCount {
-		var label query.DefaultLabels
-		switch {
-		case v.isNull(row):
-		case numbers != nil && (numbers[row] == 0) != (numbers[row] == 1):
-			label = query.LabelZero << kernel.ToInt(numbers[row] == 1)
-		case numbers != nil && numbers[row] == -1:
-			label = query.LabelMinusOne
-		case numbers != nil:
-			return newLabelError(strconv.FormatFloat(numbers[row], 'g', -1, 64))
-		case cell.IsMissing(strings.TrimSpace(v.getText(row))):
-			c.markMissing(row)
-		default:
-			label = query.ParseDefaultLabel(v.getText(row))
-			if label == 0 {
-				return newLabelError(v.getText(row))
-			}
-		}
-		c.Labels[row] = label.IsPositive()
-		c.labels |= label
-	}
-	return nil
-}
-
-// convertBinaryLabels returns false unless every value is 0 or 1.
-func convertBinaryLabels[T uint8 | uint32 | uint64](c *inputChunk, values []T) bool {
-	labels := kernel.ViewAs[byte](c.Labels)[:len(values)]
-	var union T
-	for row, value := range values {
-		labels[row] = byte(value)
-		union |= value
-	}
-	c.labels = query.LabelOne * query.DefaultLabels(union&1)
-	if bytes.IndexByte(labels, 0) >= 0 {
-		c.labels |= query.LabelZero
-	}
-	return union <= 1
-}
-
-func newLabelError(label string) error {
-	return fmt.Errorf("a label is %q, but must be a BOOLEAN, 1/0 or 1/-1: compare the column with the class that a high score predicts, "+
-		"as in roc_auc(score, label = 'fraud'), and put no single quotes around a column's name", suggest.Truncate(label))
-}
-
-// wrapRowError rewords an [core.RowError] for SQL.
-func wrapRowError(err error) error {
-	rowError, isRowError := errors.AsType[*core.RowError](err)
-	switch {
-	case !isRowError:
-		return err
-	case rowError.Field == "weight":
-		return errors.New(rowError.DescribeCause())
-	}
-	return errors.New("a score is NaN: find it with WHERE isnan(score), or skip such rows by passing nullif(score, 'NaN'::DOUBLE)")
-}

@@ -18,6 +18,10 @@ type source struct {
 	parquetFiles string
 	// hasMixedFloats is set for the table of a [FileReader].
 	hasMixedFloats func() bool
+	// pattern is the literal that names Parquet files which DuckDB reads. findSaved is set for the files of a [FileReader].
+	pattern   string
+	findSaved func() (*savedCounts, error)
+	saved     *savedCounts
 }
 
 // fileAccess is a way to read files, with the functions that generate SQL for it.
@@ -32,33 +36,74 @@ var hostFiles = fileAccess{prefix: "__thresher_", resolve: resolveInHost}
 
 func (a fileAccess) listFunctions() []*function {
 	return []*function{
-		newScalar(a.prefix+"source", a.writeSources, newOverload(TypeVarchar, TypeVarchar, TypeBoolean, TypeVarchar)),
+		newScalar(a.prefix+"source", a.writeSources, newOverload(TypeVarchar, TypeVarchar)),
+		newScalar(a.prefix+"rows", a.writeRows, newOverload(TypeVarchar, TypeVarchar, TypeVarchar, TypeBoolean, TypeVarchar)),
 		newScalar(a.prefix+"query", a.writeQueries, newOverload(TypeVarchar, typeVarcharList, TypeVarchar)),
 	}
 }
 
-func (a fileAccess) resolveName(name string, isPath bool, groupColumns string) (source, error) {
+// resolveRows takes the name of a table or of files, and whether the user has declared them as saved counts.
+func (a fileAccess) resolveRows(name, groupColumns string, isDeclared bool) (resolved source, err error) {
+	resolved = newTableSource(name)
 	hasSlash := strings.Contains(name, "/") && !strings.Contains(name, `"`)
-	if isPath || hasSlash || fileformat.DetectCompressed(name) != fileformat.Unknown {
-		return a.resolve(name, groupColumns)
+	if hasSlash || fileformat.DetectCompressed(name) != fileformat.Unknown || isDeclared {
+		resolved, err = a.resolve(name, groupColumns)
 	}
-	return newTableSource(name), nil
+	switch {
+	case err != nil:
+	case resolved.findSaved != nil:
+		resolved.saved, err = resolved.findSaved()
+	case isDeclared && resolved.pattern != "":
+		resolved.saved = declareSavedCounts(resolved.pattern)
+	}
+	if err == nil && isDeclared && resolved.saved == nil {
+		err = fmt.Errorf("counts is true, but %q does not name Parquet files of saved counts", name)
+	}
+	return resolved, err
 }
 
-func newTableSource(name string) source {
-	return source{sql: "query_table(" + sqltext.QuoteLiteral(name) + ")"}
-}
-
-// writeSources takes a name, whether it is known not to be a table, and the group columns.
+// writeSources takes the name of files.
 func (a fileAccess) writeSources(arguments []Vector, rowCount int, out Vector) error {
 	for row := range rowCount {
-		resolved, err := a.resolveName(arguments[0].getText(row), arguments[1].GetValues[bool](rowCount)[row], arguments[2].getText(row))
+		resolved, err := a.resolve(arguments[0].getText(row), "")
 		if err != nil {
 			return err
 		}
 		out.SetText(row, "FROM "+resolved.sql)
 	}
 	return nil
+}
+
+// writeRows takes a name, the group columns, whether the name is declared as saved counts, and the name of the other input.
+func (a fileAccess) writeRows(arguments []Vector, rowCount int, out Vector) error {
+	for row := range rowCount {
+		isDeclared := !arguments[2].isNull(row) && arguments[2].GetValues[bool](rowCount)[row]
+		sql, err := a.formatRows(arguments[0].getText(row), arguments[1].getText(row), isDeclared, arguments[3].getText(row))
+		if err != nil {
+			return err
+		}
+		out.SetText(row, sql)
+	}
+	return nil
+}
+
+// formatRows gives saved counts the columns that the call's expressions may name.
+func (a fileAccess) formatRows(name, groupColumns string, isDeclared bool, otherName string) (string, error) {
+	resolved, err := a.resolveRows(name, groupColumns, isDeclared)
+	sql := "FROM " + resolved.sql
+	if err != nil || resolved.saved == nil {
+		return sql, err
+	}
+	const format = "%s UNION ALL BY NAME (%s LIMIT 0)"
+	if otherName == "" {
+		return fmt.Sprintf(format, sql, resolved.saved.formatPlaceholders("BLOB")), nil
+	}
+	other, err := a.resolveRows(otherName, groupColumns, false)
+	return fmt.Sprintf(format, fmt.Sprintf(format, sql, resolved.saved.formatPlaceholders("FLOAT")), "FROM "+other.sql), err
+}
+
+func newTableSource(name string) source {
+	return source{sql: "query_table(" + sqltext.QuoteLiteral(name) + ")"}
 }
 
 // By default DuckDB takes a text file's layout and types from a sample, and casts later files to the
@@ -94,6 +139,9 @@ func resolveInHost(name, _ string) (source, error) {
 	}
 	pattern := sqltext.QuoteLiteral(name)
 	resolved := newDuckDBSource(format, pattern, strings.ContainsAny(name, "*?["))
+	if format == fileformat.Parquet {
+		resolved.pattern = pattern
+	}
 	resolved.listChecks = func(groupColumns []string) (checks []string) {
 		if !isRemote(name) || resolved.parquetFiles != "" {
 			checks = append(checks, fmt.Sprintf("SELECT __thresher_check_files(list(file), %s) FROM glob(%[1]s)", pattern))

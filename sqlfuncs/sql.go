@@ -29,12 +29,12 @@ func (a fileAccess) writeQueries(arguments []Vector, rowCount int, out Vector) e
 	return nil
 }
 
-func (a fileAccess) writeQuery(arguments callArguments, table string, options []string) (string, error) {
-	for pair := range slices.Chunk(options, 2) {
-		if pair[1] == "" {
-			continue
-		}
-		if err := arguments.Request.Set(pair[0], strings.Split(pair[1], listSeparator)...); err != nil {
+func (a fileAccess) writeQuery(arguments callArguments, table string, constants []string) (string, error) {
+	parameters := map[string]string{}
+	for pair := range slices.Chunk(constants, 2) {
+		if pair[0] == countsParameter || pair[0] == referenceParameter || pair[1] == "" {
+			parameters[pair[0]] = pair[1]
+		} else if err := arguments.Request.Set(pair[0], strings.Split(pair[1], listSeparator)...); err != nil {
 			return "", err
 		}
 	}
@@ -42,24 +42,38 @@ func (a fileAccess) writeQuery(arguments callArguments, table string, options []
 	if err != nil {
 		return "", err
 	}
-	resolved, err := a.resolveName(table, false, "")
-	if err != nil {
-		return "", err
-	}
-	var groups string
-	for _, name := range c.plan.By {
-		groups += sqltext.QuoteIdentifier(name) + ", "
-	}
-	encoded, err := json.Marshal(arguments)
 	input := "__thresher_rows"
-	if table == "" && c.plan.InputColumns != nil {
+	if table == "" && (c.confusion != nil || c.plan.GetKind().InputColumns != nil) {
 		return "", errors.New("the first argument must name a table, in single quotes")
 	} else if table == "" {
 		input = fmt.Sprintf(listRowsSQL, arguments.Function)
 	}
-	rows := input + fmt.Sprintf(callSQL, sqltext.QuoteLiteral(string(encoded)), resolved.formatTypeMixture(c.plan), resolved.formatChecks(c.plan))
-	if c.plan.Kind == query.Confusion {
-		return fmt.Sprintf(confusionSQL, groups, rows), err
+	isDeclared := parameters[countsParameter] == "true"
+	var sources [2]source
+	sources[inputSide], err = a.resolveRows(table, "", isDeclared && !c.layout.HasReference)
+	if err == nil && c.layout.HasReference {
+		sources[referenceSide], err = a.resolveRows(parameters[referenceParameter], "", isDeclared)
+	}
+	if err != nil {
+		return "", err
+	} else if sources[inputSide].saved != nil && (c.confusion != nil || c.layout.Rival != "" || c.layout.FoldBy != "") {
+		return "", query.ErrNeedsRows
+	}
+	metadata := "concat_ws(" + sqltext.QuoteLiteral(listSeparator) + ", NULL"
+	for side, resolved := range sources {
+		if c.IsSaved[side] = resolved.saved != nil; c.IsSaved[side] {
+			metadata += ", " + resolved.saved.metadataSQL
+		}
+	}
+	encoded, err := json.Marshal(c.callArguments)
+	rows := input + fmt.Sprintf(callSQL,
+		sqltext.QuoteLiteral(string(encoded)), sources[inputSide].formatTypeMixture(c), metadata+")", sources[inputSide].formatChecks(c))
+	var groups string
+	for _, name := range c.Request.Get(query.ByOption) {
+		groups += sqltext.QuoteIdentifier(name) + ", "
+	}
+	if c.confusion != nil {
+		return formatConfusionQuery(groups, rows, c.confusion.metrics), err
 	}
 	return c.formatQuery(groups, rows), err
 }
@@ -75,13 +89,13 @@ const listRowsSQL = `(
 
 // callSQL adds the id of the call to the rows.
 const callSQL = `, (
-	SELECT __thresher_call(__thresher_scope, %s, __thresher_thresholds, %s) AS __thresher_call
+	SELECT __thresher_call(__thresher_scope, %s, __thresher_thresholds, %s, %s) AS __thresher_call
 	FROM __thresher_scope(''), __thresher_grid WHERE %s)`
 
-func (s source) formatChecks(plan *query.Plan) string {
+func (s source) formatChecks(c *call) string {
 	condition := "true"
 	if s.listChecks != nil {
-		for _, check := range s.listChecks(plan.ListKeyColumns()) {
+		for _, check := range s.listChecks(c.listKeyColumns()) {
 			condition += " AND (" + check + ") IS NOT FALSE"
 		}
 	}
@@ -89,8 +103,8 @@ func (s source) formatChecks(plan *query.Plan) string {
 }
 
 // formatTypeMixture tests whether DuckDB has widened the FLOAT values of some files to DOUBLE.
-func (s source) formatTypeMixture(plan *query.Plan) string {
-	if !query.ThresholdsOption.AppliesTo(plan.Kind) {
+func (s source) formatTypeMixture(c *call) string {
+	if !c.plan.GetKind().Uses(query.ThresholdsOption.Option) || c.confusion != nil || s.saved != nil {
 		return "false"
 	} else if s.parquetFiles == "" {
 		return fmt.Sprint(s.hasMixedFloats != nil && s.hasMixedFloats())
@@ -104,16 +118,26 @@ func (s source) formatTypeMixture(plan *query.Plan) string {
 // at once, so no list may be long.
 var indexStrides = []int{1 << 16, 1 << 7, 1}
 
-func (c *call) formatQuery(groups, rows string) string {
-	arguments := "__thresher_call, __thresher_score, __thresher_label, __thresher_weight, " + costColumns
-	if c.plan.Rival != "" {
-		arguments += ", __thresher_rival"
-	} else if c.plan.FoldBy != "" {
-		arguments += ", hash(" + sqltext.QuoteIdentifier(c.plan.FoldBy) + ")"
+func (c *call) formatArguments() string {
+	leading := "__thresher_score, __thresher_label, __thresher_weight"
+	last := ""
+	switch {
+	case c.readsSavedCounts():
+		leading, last = formatSavedArguments(c.layout.HasReference)
+	case c.layout.HasReference:
+		last = "__thresher_is_float"
+	case c.layout.Rival != "":
+		last = "__thresher_rival"
+	case c.layout.FoldBy != "":
+		last = "hash(" + sqltext.QuoteIdentifier(c.layout.FoldBy) + ")"
 	}
-	sql := fmt.Sprintf("SELECT %s__thresher_aggregate(%s) AS __thresher_result FROM %s", groups, arguments, rows)
+	return strings.TrimSuffix(strings.Join([]string{"__thresher_call", leading, costColumns, last}, ", "), ", ")
+}
+
+func (c *call) formatQuery(groups, rows string) string {
+	sql := fmt.Sprintf("SELECT %s__thresher_aggregate(%s) AS __thresher_result FROM %s", groups, c.formatArguments(), rows)
 	if groups != "" {
-		order := make([]string, len(c.plan.By))
+		order := make([]string, len(c.layout.By))
 		for index := range order {
 			order[index] = fmt.Sprint(index+1, " ASC NULLS LAST")
 		}
@@ -121,7 +145,7 @@ func (c *call) formatQuery(groups, rows string) string {
 	}
 	sql = fmt.Sprintf("SELECT *, __thresher_row_count(__thresher_result) AS __thresher_length, 0 AS __thresher_row FROM (%s)", sql)
 	strides := indexStrides
-	if !c.plan.IsStreamed() {
+	if !c.plan.GetKind().IsStreamed() {
 		strides = []int{1}
 	}
 	end := "__thresher_length"
@@ -142,27 +166,3 @@ func (c *call) formatQuery(groups, rows string) string {
 	}
 	return fmt.Sprintf("SELECT %s%s FROM (%s)", groups, strings.Join(values, ", "), sql)
 }
-
-// confusionSQL counts each pair of values, and then merges the spellings of each class. Only text takes
-// the class's name: other values keep their type.
-const confusionSQL = `SELECT %s
-		CASE WHEN typeof(__thresher_label) = 'VARCHAR' THEN cast_to_type(__thresher_actual, __thresher_label) ELSE __thresher_label END AS actual,
-		CASE WHEN typeof(__thresher_predicted) = 'VARCHAR' THEN cast_to_type(__thresher_class, __thresher_predicted)
-			ELSE __thresher_predicted END AS predicted,
-		__thresher_n AS n
-	FROM (
-		SELECT %[1]s min(__thresher_label) AS __thresher_label, min(__thresher_predicted) AS __thresher_predicted,
-			__thresher_class_name(min(__thresher_call), min(__thresher_actual_code)) AS __thresher_actual,
-			__thresher_class_name(min(__thresher_call), min(__thresher_predicted_code)) AS __thresher_class,
-			cast_to_type(sum(__thresher_n), min(__thresher_n)) AS __thresher_n
-		FROM (
-			SELECT *, __thresher_count(__thresher_result, 0, 0) AS __thresher_n,
-				__thresher_class_code(__thresher_call, __thresher_label::VARCHAR) AS __thresher_actual_code,
-				__thresher_class_code(__thresher_call, __thresher_predicted::VARCHAR) AS __thresher_predicted_code
-			FROM (
-				SELECT %[1]s __thresher_label, __thresher_predicted, min(__thresher_call) AS __thresher_call,
-					__thresher_aggregate(__thresher_call, 0::DOUBLE, true, __thresher_weight, true, true, true, true) AS __thresher_result
-				FROM %[2]s GROUP BY %[1]s __thresher_label, __thresher_predicted))
-		GROUP BY %[1]s __thresher_actual_code, __thresher_predicted_code)
-	WHERE __thresher_actual IS NOT NULL AND __thresher_class IS NOT NULL AND __thresher_n > 0
-	ORDER BY ALL ASC NULLS LAST`

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"runtime"
 	"runtime/cgo"
 	"slices"
@@ -60,7 +59,7 @@ func newState(c *call) (*state, error) {
 	storage := query.ChooseStorage(budget, c.plan)
 	if binsSize := storage.GetStateSize(false); storage.Grid != nil && budget.Reserve(binsSize, core.OptionalFraction) {
 		s.reservedBytes = binsSize
-	} else if c.plan.FoldBy == "" {
+	} else if c.layout.FoldBy == "" {
 		storage.Grid = nil
 	}
 	s.reservedBytes += stateSize
@@ -106,7 +105,7 @@ func (s *state) getFold(key uint64) (_ *state, err error) {
 		return fold, nil
 	}
 	if len(s.folds) >= core.MaxFolds {
-		return nil, fmt.Errorf("fold_by gives more than %d folds: use a coarser value", core.MaxFolds)
+		return nil, query.ErrTooManyFolds
 	}
 	fold, err := newState(s.call)
 	if err != nil {
@@ -119,96 +118,34 @@ func (s *state) getFold(key uint64) (_ *state, err error) {
 	return fold, nil
 }
 
-// isPlain reports whether every row of a chunk is counted as it is.
-func (c *inputChunk) isPlain(owner *call) bool {
-	return c.missing == nil && c.isKept == nil && c.folds == nil && !c.hasCosts && !owner.hasWidenedScores
-}
-
-func (s *state) setParameter(value float64) error {
-	if s.parameter == nil {
-		s.parameter = new(value)
-	} else if *s.parameter != value {
-		return fmt.Errorf("the third argument is the metric's parameter and must be the same for all rows of a group, "+
-			"but is %v and %v: pass a weight as the fourth argument", *s.parameter, value)
-	}
-	return nil
-}
-
-func (s *state) addChunk(c *inputChunk) error {
-	if !c.isPlain(s.call) || c.rowCount < bufferLength {
-		for row := range c.rowCount {
-			if err := s.addRow(c, row); err != nil {
-				return err
-			}
+func (s *state) bufferRow(rows *core.Rows, row int) (err error) {
+	b := &s.buffered
+	if rows.Side != core.MainSide {
+		if s.sideRows == nil {
+			s.sideRows = new([core.SideCount]core.Rows)
 		}
-		return nil
+		b = &s.sideRows[rows.Side]
 	}
-	for _, value := range c.parameters {
-		if err := s.setParameter(value); err != nil {
-			return err
-		}
-	}
-	return s.counts.Add(c.Rows)
-}
-
-func (s *state) addRow(c *inputChunk, row int) (err error) {
-	if c.parameters != nil {
-		err = s.setParameter(c.parameters[row])
-	}
-	isMissing := c.missing != nil && c.missing[row]
-	isKept := c.isKept == nil || c.isKept[row]
-	if isMissing {
-		s.counts.AddSkipped(1)
-		isKept = isKept && s.call.plan.KeepsUnlabeled && (c.unscored == nil || !c.unscored[row]) && !math.IsNaN(c.GetScore(row))
-	}
-	target := s
-	if c.folds != nil && isKept && err == nil {
-		target, err = s.getFold(c.folds[row])
-	}
-	if c.hasCosts && isKept && !isMissing && err == nil {
-		err = s.addCosts(target, c, row)
-	}
-	var weight *float64
-	if c.Weights != nil {
-		weight = &c.Weights[row]
-	}
-	switch {
-	case err != nil || !isKept:
-		return err
-	case isMissing:
-		return target.bufferSideRow(core.UnlabeledSide, c, row, weight)
-	}
-	return target.bufferRow(&target.buffered, c, row, weight)
-}
-
-func (s *state) bufferSideRow(side core.Side, c *inputChunk, row int, weight *float64) error {
-	if s.sideRows == nil {
-		s.sideRows = new([core.SideCount]core.Rows)
-	}
-	s.sideRows[side].Side = side
-	return s.bufferRow(&s.sideRows[side], c, row, weight)
-}
-
-func (s *state) bufferRow(b *core.Rows, c *inputChunk, row int, weight *float64) (err error) {
 	// A score that a FLOAT holds exactly is compared with thresholds as one, if some file stores FLOAT.
-	isFloat := c.Scores32 != nil || s.call.hasWidenedScores && float64(float32(c.Scores[row])) == c.Scores[row]
-	if isFloat && b.Scores != nil || !isFloat && b.Scores32 != nil {
+	isFloat := rows.Scores32 != nil || s.call.hasWidenedScores && float64(float32(rows.Scores[row])) == rows.Scores[row]
+	hasSameWeights := (b.Weights != nil) == (rows.Weights != nil) && b.WeightsAreCounts == rows.WeightsAreCounts
+	if isFloat != (b.Scores32 != nil) || b.IsFloat16 != rows.IsFloat16 || !hasSameWeights {
 		err = s.flushRows(b)
-		b.Scores = nil
-		b.Scores32 = nil
+		*b = core.Rows{IsFloat16: rows.IsFloat16, WeightsAreCounts: rows.WeightsAreCounts}
 	}
+	b.Side = rows.Side
 	if isFloat {
-		b.Scores32 = append(b.Scores32, float32(c.GetScore(row)))
+		b.Scores32 = append(b.Scores32, float32(rows.GetScore(row)))
 	} else {
-		b.Scores = append(b.Scores, c.Scores[row])
+		b.Scores = append(b.Scores, rows.Scores[row])
 	}
-	if weight != nil {
-		b.Weights = append(b.Weights, *weight)
+	if rows.Weights != nil {
+		b.Weights = append(b.Weights, rows.Weights[row])
 	}
-	if c.Rival != nil {
-		b.Rival = append(b.Rival, c.Rival[row])
+	if rows.Rival != nil {
+		b.Rival = append(b.Rival, rows.Rival[row])
 	}
-	b.Labels = append(b.Labels, c.Labels[row] && b.Side != core.UnlabeledSide)
+	b.Labels = append(b.Labels, rows.Labels[row])
 	if len(b.Labels) < bufferLength || err != nil {
 		return err
 	}
@@ -280,7 +217,7 @@ func combine(sources, targets []*slot) error {
 			}
 		}
 		if err := targets[index].state.merge(source.state); err != nil {
-			return wrapRowError(err)
+			return err
 		}
 	}
 	return nil
@@ -305,7 +242,7 @@ func (s *state) finish() (query.GroupCounts, core.Options, error) {
 		err = group.CombineFolds(folds)
 		group.Counts.AddSkipped(s.counts.GetSkippedCount())
 	}
-	options := s.call.plan.Options
+	options := s.call.plan.GetOptions()
 	options.Costs = s.getCosts()
 	if group.Counts.GetEntryCount() < minParallelEntryCount {
 		options.Threads = 1
@@ -325,39 +262,4 @@ func (s *state) publishResult() (uint64, error) {
 		s.resultID = s.call.scope.add(r)
 	}
 	return s.resultID, nil
-}
-
-// computeMetric returns NaN for a nil state, which has no rows.
-func (s *state) computeMetric(metric *core.Metric) (float64, error) {
-	if s == nil {
-		return math.NaN(), nil
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	group, options, err := s.finish()
-	if err == nil && s.parameter != nil && metric.NeedsArgument() {
-		metric, err = metric.Bind(fmt.Sprint(*s.parameter))
-	} else if err == nil && s.parameter != nil {
-		options, err = applyParameter(metric.Parameter, *s.parameter, options.Threads)
-	}
-	if err != nil {
-		return 0, err
-	}
-	summary, err := group.Counts.Summarize(options, metric)
-	if err != nil {
-		return 0, err
-	}
-	return summary.Value(metric), nil
-}
-
-func applyParameter(name string, value float64, threadCount int) (core.Options, error) {
-	request := query.Request{}.With(query.ThreadsOption, threadCount)
-	if err := request.Set(name, fmt.Sprint(value)); err != nil {
-		return core.Options{}, err
-	}
-	plan, err := request.NewPlan(query.Summary)
-	if err != nil {
-		return core.Options{}, err
-	}
-	return plan.Options, nil
 }

@@ -15,13 +15,14 @@ import (
 	"github.com/thresher-sql/thresher/internal/kernel"
 )
 
-// batchConverter converts a batch's columns, in the order of [ListColumns]. It retains its first error.
+// batchConverter converts a batch's columns, in the order of listColumns. It retains its first error.
 type batchConverter struct {
-	counter  *Counter
-	appender *query.Appender
-	schema   *arrow.Schema
-	columns  scan.PerColumn[columnConverter]
-	missing  []bool
+	counter    *counter
+	appender   *query.Appender
+	schema     *arrow.Schema
+	columns    scan.PerColumn[columnConverter]
+	missing    []bool
+	scoreTypes []string
 
 	batch       *scan.Batch
 	columnIndex int
@@ -58,7 +59,7 @@ func (c *batchConverter) recordError(err error) {
 		return
 	}
 	name := c.schema.Field(c.columnIndex - 1).Name
-	c.err = fmt.Errorf("the column %q: %w", name, err)
+	c.err = fmt.Errorf("column %q: %w", name, err)
 	if errors.As(err, new(*query.RowError)) {
 		c.err = c.batch.Origin.LocateError(err, name)
 	}
@@ -129,28 +130,28 @@ func (c *batchConverter) nextKeys() (keys [][]int32) {
 }
 
 func (c *batchConverter) addPredictions() error {
-	counter := c.counter
+	layout := c.counter.layout
 	b := query.Batch{Len: c.batch.Len, Keys: c.nextKeys()}
 	markMissing := c.newMarker(&b.Missing, &c.missing)
-	for range counter.Score {
+	for range layout.Score {
 		b.Scores = append(b.Scores, c.nextScores())
 	}
-	if counter.Rival != "" {
+	if layout.Rival != "" {
 		b.Rival = c.nextFloat64s(false, markMissing)
 	}
-	if counter.Weight != "" {
+	if layout.Weight != "" {
 		b.Weights = c.nextFloat64s(true, markMissing)
 	}
-	for i, name := range counter.CostColumns {
+	for i, name := range layout.CostColumns {
 		if name != "" {
 			b.Costs[i] = c.nextFloat64s(true, nil)
 		}
 	}
-	for range counter.LabelColumns {
+	for range layout.LabelColumns {
 		b.Labels = append(b.Labels, c.nextLabels())
 	}
-	if counter.Predicted != "" {
-		b.Predicted = c.nextCodes(counter.Labels, markMissing)
+	if layout.Predicted != "" {
+		b.Predicted = c.nextCodes(c.counter.Labels, markMissing)
 	}
 	if c.err != nil {
 		return c.err
@@ -162,39 +163,19 @@ func (c *batchConverter) addSavedCounts() error {
 	keys := c.nextKeys()
 	scoreTypes := cmp.Or(c.columns.Get(c.columnIndex).codes.dictionary, query.NewDictionary(8))
 	types := c.nextCodes(scoreTypes, nil)
+	columns := [][]float64{c.nextFloat64s(false, nil)}
+	for c.columnIndex < len(c.batch.Columns) {
+		columns = append(columns, c.nextFloat64s(true, nil))
+	}
+	if c.err != nil {
+		return c.err
+	} else if len(columns) < len(query.ListCountsColumns()) {
+		columns = append(columns, query.ListVersion1Unlabeled(columns[len(columns)-1]))
+	}
 	names := scoreTypes.ListValues()
-	scores := c.nextFloat64s(false, nil)
-	positives := c.nextFloat64s(true, nil)
-	negatives := c.nextFloat64s(true, nil)
-	skipped := c.nextFloat64s(true, nil)
-	var unlabeled []float64
-	if c.columnIndex < len(c.batch.Columns) {
-		unlabeled = c.nextFloat64s(true, nil)
-	} else { // in version 1, any skipped row may have had a score
-		unlabeled = make([]float64, len(skipped))
-		for row, count := range skipped {
-			if count > 0 {
-				unlabeled[row] = math.NaN()
-			}
-		}
+	c.scoreTypes = kernel.Resize(c.scoreTypes, len(types))
+	for row, code := range types {
+		c.scoreTypes[row] = names[code]
 	}
-	for start, end := 0, 0; start < len(types) && c.err == nil; start = end {
-		for end < len(types) && types[end] == types[start] {
-			end++
-		}
-		keySlices := slices.Clone(keys)
-		for i := range keySlices {
-			keySlices[i] = keySlices[i][start:end]
-		}
-		c.err = c.appender.AddCounts(query.CountsBatch{
-			Keys:      keySlices,
-			ScoreType: names[types[start]],
-			Scores:    scores[start:end],
-			Positives: positives[start:end],
-			Negatives: negatives[start:end],
-			Skipped:   skipped[start:end],
-			Unlabeled: unlabeled[start:end],
-		})
-	}
-	return c.err
+	return c.appender.AddSavedRows(keys, c.scoreTypes, columns, false)
 }

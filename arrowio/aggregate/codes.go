@@ -36,7 +36,7 @@ const smallIntegerLimit = 1 << 20
 func (c *codeConverter) convert(column arrow.Array) (_ []int32, err error) {
 	if dataType := scan.GetValueType(column.DataType()); c.dataType == nil || !arrow.TypeEqual(dataType, c.dataType) {
 		if scan.IsNested(dataType) {
-			return nil, fmt.Errorf("it has the nested type %s, but a scalar is required: select a field or an element", dataType)
+			return nil, fmt.Errorf("cannot read the nested type %s as a scalar: select a field or an element", dataType)
 		}
 		c.dataType = dataType
 		c.smallIntegerCodes = nil

@@ -115,7 +115,7 @@ func (c *numberConverter) convertValues(out []float64, column arrow.Array) error
 	default:
 		decimal, isDecimal := column.DataType().(arrow.DecimalType)
 		if !isDecimal {
-			return fmt.Errorf("it has type %s, but a number is required: select another column, or cast this one", column.DataType())
+			return fmt.Errorf("cannot read type %s as a number: select another column, or cast this one", column.DataType())
 		}
 		convertDecimals(out, column, decimal)
 		if decimal.GetScale() == 0 {

@@ -18,6 +18,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"github.com/thresher-sql/thresher/arrowio/scan"
+	"github.com/thresher-sql/thresher/eval/query"
 )
 
 // parquetEncoder writes each row group as a separate in-memory file, so that groups are encoded
@@ -59,7 +60,7 @@ func newParquetEncoder(w io.Writer, schema *arrow.Schema) (Encoder, error) {
 		}
 	}
 	e := &parquetEncoder{w: w, schema: schema, properties: parquet.NewWriterProperties(options...), offset: int64(len(parquetMagic))}
-	if schema.Metadata().FindKey(scan.CountsMetadataKey) >= 0 {
+	if schema.Metadata().FindKey(query.CountsMetadataKey) >= 0 {
 		e.checksum = crc32.NewIEEE()
 		e.w = io.MultiWriter(w, e.checksum)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"github.com/thresher-sql/thresher/arrowio/scan"
+	"github.com/thresher-sql/thresher/eval/query"
 )
 
 // streamReader reads one or more concatenated streams of the same schema.
@@ -52,7 +53,7 @@ func (r *streamReader) readRecord() (arrow.RecordBatch, error) {
 		if err := r.readSchema(); err != nil {
 			return nil, fmt.Errorf("after the end of a stream: %w", err)
 		}
-		isSameCounts := schema.Metadata().ToMap()[scan.CountsMetadataKey] == r.reader.Schema().Metadata().ToMap()[scan.CountsMetadataKey]
+		isSameCounts := schema.Metadata().ToMap()[query.CountsMetadataKey] == r.reader.Schema().Metadata().ToMap()[query.CountsMetadataKey]
 		if schema.Fingerprint() != r.reader.Schema().Fingerprint() || !isSameCounts {
 			return nil, errors.New("concatenated Arrow streams have different schemas, so they must be separate files")
 		}

@@ -22,6 +22,7 @@ import (
 
 	"github.com/thresher-sql/thresher/arrowio/ipcread"
 	"github.com/thresher-sql/thresher/arrowio/scan"
+	"github.com/thresher-sql/thresher/eval/query"
 	"github.com/thresher-sql/thresher/internal/kernel"
 )
 
@@ -198,8 +199,8 @@ func (r *fileReader) convertSchema() (err error) {
 		fields = append(fields, *field.Field)
 	}
 	var tags arrow.Metadata
-	if saved := r.footer.KeyValueMetadata().FindValue(scan.CountsMetadataKey); saved != nil {
-		tags = arrow.NewMetadata([]string{scan.CountsMetadataKey}, []string{*saved})
+	if saved := r.footer.KeyValueMetadata().FindValue(query.CountsMetadataKey); saved != nil {
+		tags = arrow.NewMetadata([]string{query.CountsMetadataKey}, []string{*saved})
 	}
 	r.schema = arrow.NewSchema(fields, &tags)
 	return nil

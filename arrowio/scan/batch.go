@@ -47,6 +47,14 @@ type Source interface {
 	Scan(ctx context.Context, spec Spec, newSink func() Sink) error
 }
 
+// SourceFunc is a function that implements [Source].
+type SourceFunc func(ctx context.Context, spec Spec, newSink func() Sink) error
+
+// Scan implements [Source].
+func (f SourceFunc) Scan(ctx context.Context, spec Spec, newSink func() Sink) error {
+	return f(ctx, spec, newSink)
+}
+
 // Sink consumes a batch, which is valid only during the call.
 type Sink func(*Batch) error
 
@@ -71,9 +79,6 @@ func (b *Batch) ToRecord() arrow.RecordBatch {
 	}
 	return array.NewRecordBatch(arrow.NewSchema(fields, new(b.Schema.Metadata())), b.Columns, int64(b.Len))
 }
-
-// CountsMetadataKey is the schema metadata that marks saved counts.
-const CountsMetadataKey = "thresher.counts"
 
 // ChecksumPrefix starts the created_by field of a Parquet file that has a checksum. Eight hexadecimal
 // digits follow: the CRC-32 of the entire file, with those digits as zeros. Unlike key-value metadata,

@@ -126,12 +126,3 @@ func (o *Origin) LocateError(err error, column string) error {
 	}
 	return fmt.Errorf("%s %d, column %q: %w", unit, number, column, rowError.Err)
 }
-
-// RunWithRetry calls a function again as long as it fails with [ErrRetry].
-func RunWithRetry(run func() error) error {
-	for {
-		if err := run(); !errors.Is(err, ErrRetry) {
-			return err
-		}
-	}
-}

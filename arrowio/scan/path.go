@@ -40,7 +40,7 @@ type Step struct {
 }
 
 // ErrNoColumn means that a name matches no column.
-var ErrNoColumn = errors.New("there is no column")
+var ErrNoColumn = errors.New("the input has no column")
 
 // FindField returns the index of the field with a column's name: as written or, failing that, trimmed
 // and in any letter case.

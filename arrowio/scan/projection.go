@@ -32,9 +32,9 @@ func NewCustomProjection(source *arrow.Schema, spec Spec, resolve func([]arrow.F
 	columns := spec.Columns
 	fields := source.Fields()
 	var metadata arrow.Metadata
-	if saved, isSaved := source.Metadata().GetValue(CountsMetadataKey); isSaved && len(columns) > 0 {
+	if saved, isSaved := source.Metadata().GetValue(query.CountsMetadataKey); isSaved && len(columns) > 0 {
 		columns = listCountsColumns(columns, fields)
-		metadata = arrow.NewMetadata([]string{CountsMetadataKey}, []string{saved})
+		metadata = arrow.NewMetadata([]string{query.CountsMetadataKey}, []string{saved})
 	}
 	projection := new(Projection)
 	var outputFields []arrow.Field

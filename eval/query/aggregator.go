@@ -3,7 +3,6 @@ package query
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -12,10 +11,9 @@ import (
 	"github.com/thresher-sql/thresher/internal/suggest"
 )
 
-// Aggregator counts rows for one or more plans over the same columns. Each goroutine adds rows through
-// its own [Appender]. Results are available after [Aggregator.Finish].
+// Aggregator counts rows for the plans of one layout. Each goroutine adds rows through its own [Appender].
+// Results are available after [Aggregator.Finish].
 type Aggregator struct {
-	*Plan
 	// Labels encodes the labels and the predicted classes.
 	Labels *Dictionary
 	// Keys encodes the values of each group column, and then of the fold_by column.
@@ -24,32 +22,58 @@ type Aggregator struct {
 	ClassNames ClassNames
 	// IsWeighted is true if counts are sums of weights.
 	IsWeighted bool
-
 	// Groups is set by Finish.
 	Groups *GroupList
 
-	storage core.Storage
-	classes []*core.Groups
-	tuples  []*tupleTable // one for each key after the first
+	layout         Layout
+	plans          []*Plan
+	keepsUnlabeled bool
+	storage        core.Storage
+	classes        []*core.Groups
+	tuples         []*tupleTable // one for each key after the first
 	groupIndex
-	tables                            map[*Plan]*Table
-	appenders                         []*Appender
-	rowCount                          atomic.Int64 // counted, not skipped
-	mu                                sync.Mutex
-	referenceRowCount, unlabeledCount atomic.Int64
-	keepsUnlabeled                    bool
+	tables map[*Plan]*Table
+
+	mu        sync.Mutex
+	appenders []*Appender
+	writers   []*core.Writer
+	// rowCount is of the rows that were counted, not skipped.
+	rowCount, referenceRowCount, unlabeledCount atomic.Int64
 	// firstSaved is the metadata of the first counts file, if the input is saved counts.
 	firstSaved *CountsMetadata
 }
 
-// NewAggregator prepares to count rows for all the plans. The budget may be nil.
-func NewAggregator(budget *core.Budget, plans ...*Plan) *Aggregator {
-	a := &Aggregator{Plan: plans[0], IsWeighted: plans[0].Weight != "", tables: map[*Plan]*Table{}}
-	a.Labels = a.NewLabelDictionary()
-	a.keepsUnlabeled = slices.ContainsFunc(plans, func(p *Plan) bool { return p.KeepsUnlabeled })
+// GroupByLayout returns the plans of each distinct layout.
+func GroupByLayout(plans []*Plan) (groups [][]*Plan) {
+	for _, p := range plans {
+		index := slices.IndexFunc(groups, func(group []*Plan) bool { return group[0].layout.Equal(&p.layout) })
+		if index < 0 {
+			groups = append(groups, []*Plan{p})
+		} else {
+			groups[index] = append(groups[index], p)
+		}
+	}
+	return groups
+}
+
+// newEmptyAggregator has the rules for rows, but no counts.
+func newEmptyAggregator(plans []*Plan) *Aggregator {
+	a := &Aggregator{layout: plans[0].layout, plans: plans, tables: map[*Plan]*Table{}}
+	a.IsWeighted = a.layout.Weight != ""
+	a.Labels = a.layout.NewLabelDictionary()
+	a.keepsUnlabeled = slices.ContainsFunc(plans, func(p *Plan) bool { return p.keepsUnlabeled })
+	return a
+}
+
+// NewAggregator prepares to count rows for plans of one layout. The budget may be nil.
+func NewAggregator(budget *core.Budget, plans ...*Plan) (*Aggregator, error) {
+	if len(GroupByLayout(plans)) != 1 {
+		return nil, errors.New("an aggregator needs plans of one layout")
+	}
+	a := newEmptyAggregator(plans)
 	a.storage = ChooseStorage(budget, plans...)
 	memory := &groupMemory{budget: budget}
-	for range a.ListKeyColumns() {
+	for range a.layout.ListKeyColumns() {
 		dictionary := newDictionary(MaxGroups, func([]string) error { return errTooManyGroups })
 		dictionary.memory = memory
 		a.Keys = append(a.Keys, dictionary)
@@ -57,21 +81,27 @@ func NewAggregator(budget *core.Budget, plans ...*Plan) *Aggregator {
 	for range max(0, a.getKeyCount()-1) {
 		a.tuples = append(a.tuples, &tupleTable{ids: map[[2]int32]int32{}, memory: memory})
 	}
-	for range a.GetClassCount() {
-		if a.HasPredictions() { // skipMissingClasses changes the counts
+	for range a.layout.GetClassCount() {
+		if a.layout.HasPredictions() { // skipMissingClasses changes the counts
 			a.classes = append(a.classes, a.storage.NewGroups())
 		} else {
 			a.classes = append(a.classes, a.storage.NewLoggedGroups())
 		}
 	}
-	return a
+	return a, nil
 }
 
-var errTooManyGroups = fmt.Errorf("there are more than %d groups: group by fewer or coarser columns", MaxGroups)
+// GetLayout returns a copy of the layout.
+func (a *Aggregator) GetLayout() *Layout { return new(a.layout) }
+
+// GetBudget returns the budget of the counts, or nil.
+func (a *Aggregator) GetBudget() *core.Budget { return a.storage.Budget }
+
+var errTooManyGroups = fmt.Errorf("the input has more than %d groups: group by fewer or coarser columns", MaxGroups)
 
 // getKeyCount includes the two classes of a cell in a confusion matrix.
 func (a *Aggregator) getKeyCount() int {
-	if a.HasPredictions() {
+	if a.layout.HasPredictions() {
 		return len(a.Keys) + 2
 	}
 	return len(a.Keys)
@@ -83,46 +113,26 @@ func (a *Aggregator) Finish() error {
 		if err := appender.flushDictionaryCounts(); err != nil {
 			return err
 		}
-		for _, writer := range appender.writers {
-			if err := writer.Close(); err != nil {
-				return err
-			}
+	}
+	for _, writer := range a.writers {
+		if err := writer.Close(); err != nil {
+			return err
 		}
 	}
-	a.appenders = nil
 	found := a.Labels.ListValues()[1:]
-	if err := a.CheckLabels(found, !a.IsPartition); err != nil {
+	if err := a.layout.CheckLabels(found, !a.layout.IsPartition); err != nil {
 		return err
 	}
 	if a.ClassNames.Positive == "" {
-		a.ClassNames = a.resolveClassNames(found)
+		a.ClassNames = a.layout.resolveClassNames(found)
 	}
 	a.Labels.IsNumeric = a.Labels.HasOnlyIntegers()
-	if err := a.buildGroups(); err != nil || !a.HasPredictions() {
-		return err
+	if a.layout.HasPredictions() {
+		a.skipMissingClasses()
 	}
-	return a.skipMissingClasses()
-}
-
-// skipMissingClasses converts the confusion matrix cells of missing labels to skipped rows.
-func (a *Aggregator) skipMissingClasses() error {
-	missingCodes := findMissingClasses(a.Labels.ListValues())
-	isMissing := func(code int32) bool { return slices.Contains(missingCodes, code) }
-	for slot, id := range a.slotIDs {
-		if !slices.ContainsFunc(a.getSlotCodes(slot)[len(a.Keys):], isMissing) {
-			continue
-		}
-		counts := a.classes[0].Counts(int(id))
-		cursor, err := counts.NewCursor(core.Options{})
-		if err != nil {
-			return err
-		}
-		rowCount := int64(math.Ceil(cursor.Positives + cursor.Negatives)) // with weights, their sum
-		skippedCount := counts.GetSkippedCount() + rowCount
-		counts.Reset()
-		counts.AddSkipped(skippedCount)
-	}
-	return nil
+	a.appenders = nil
+	a.writers = nil
+	return a.buildGroups()
 }
 
 // GetRowCount returns the number of rows that were counted.
@@ -151,15 +161,17 @@ var ErrNoReference = errors.New("the reference has no rows with a score")
 // ErrNoRows means that the input had no rows at all.
 var ErrNoRows = errors.New("the input has no rows")
 
-// CheckRows returns an error if no row was counted.
+// CheckRows returns an error if some plan has no row to evaluate.
 func (a *Aggregator) CheckRows() error {
+	l := &a.layout
+	needsLabels := func(p *Plan) bool { return p.grid == nil && !p.kind.IsSavedCounts }
 	switch {
-	case a.Kind == Drift && a.referenceRowCount.Load() == 0:
+	case l.HasReference && a.referenceRowCount.Load() == 0:
 		return ErrNoReference
-	case a.rowCount.Load() > 0 || a.unlabeledCount.Load() > 0 && (a.storage.Grid != nil || a.Kind == Counts):
+	case a.rowCount.Load() > 0 || a.unlabeledCount.Load() > 0 && !slices.ContainsFunc(a.plans, needsLabels):
 		return nil
 	case a.GetSkippedCount() > 0:
-		names := append(slices.Clone(a.Score), a.Rival, a.Predicted, a.Label, a.Weight)
+		names := append(slices.Clone(l.Score), l.Rival, l.Predicted, l.Label, l.Weight)
 		names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
 		return fmt.Errorf("all %d rows lack a score, a label or a weight: check that %s are the right columns",
 			a.GetSkippedCount(), suggest.FormatList(names))
@@ -169,31 +181,23 @@ func (a *Aggregator) CheckRows() error {
 
 // GetTable returns the result of one of the aggregator's plans.
 func (a *Aggregator) GetTable(p *Plan) *Table {
-	if a.tables[p] != nil {
-		return a.tables[p]
+	if a.tables[p] == nil {
+		a.tables[p] = a.newTable(p)
 	}
+	return a.tables[p]
+}
+
+func (a *Aggregator) newTable(p *Plan) *Table {
 	table := p.NewTable(a.Groups, a.IsWeighted)
-	a.tables[p] = table
-	for i, name := range p.By {
+	table.aggregator = a
+	for i, name := range a.layout.By {
 		table.Keys = append(table.Keys, Key{Name: name, Dictionary: a.Keys[i]})
 	}
-	if p.Classes != nil {
-		table.Keys = append(table.Keys, Key{Name: p.ClassKey, Dictionary: newFixedDictionary(p.Classes...)})
+	if a.layout.Classes != nil {
+		table.Keys = append(table.Keys, Key{Name: a.layout.ClassKey, Dictionary: newFixedDictionary(a.layout.Classes...)})
 	}
-	if p.ResultKind == perClassKind {
-		table.compute = func() (*ResultChunk, error) { return a.computeClassMetrics(p) }
-	}
-	var dictionary *Dictionary
-	switch {
-	case p.HasPredictions():
-		dictionary = a.Labels
-	case p.Kind == Confusion:
-		dictionary = newFixedDictionary(a.ClassNames.Positive, a.ClassNames.Negative)
-	case p.Kind == Counts:
-		dictionary = newFixedDictionary(core.Float64.String(), core.Float32.String(), core.Float16.String())
-	}
-	for _, name := range p.KeyColumns {
-		table.Keys = append(table.Keys, Key{Name: name, Dictionary: dictionary})
+	for _, name := range p.kind.KeyColumns {
+		table.Keys = append(table.Keys, Key{Name: name, Dictionary: p.kind.getKeyDictionary(a)})
 	}
 	return table
 }

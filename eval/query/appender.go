@@ -3,12 +3,13 @@ package query
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 
+	"github.com/thresher-sql/thresher/internal/cell"
 	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/kernel"
+	"github.com/thresher-sql/thresher/internal/suggest"
 )
 
 // Scores is a column of scores, in one of the two slices.
@@ -47,6 +48,9 @@ type Batch struct {
 	Missing []bool
 }
 
+// ErrNaNScore is the cause of a [RowError] for a score that is NaN.
+var ErrNaNScore = errors.New("the score is NaN")
+
 // RowError is an error in one row of a batch.
 type RowError struct {
 	Row    int
@@ -59,17 +63,27 @@ func (e *RowError) Error() string {
 }
 func (e *RowError) Unwrap() error { return e.Err }
 
-// Appender adds one goroutine's rows to an [Aggregator].
+// RowWriter receives an appender's rows, with the ids of their groups. Nil ids put every row in group 0.
+type RowWriter interface {
+	Add(ids []int32, rows core.Rows) error
+	AddSkipped(id int, rowCount int64)
+	MarkUnlabeledUnknown(id int)
+}
+
+// Appender applies the rules for labels, missing values, weights and costs to one goroutine's rows.
 type Appender struct {
-	// IsReference is true for the rows that drift compares the input with.
+	// IsReference is true for the rows of the second input.
 	IsReference bool
 
-	aggregator       *Aggregator
-	writers          []*core.Writer
-	tuples           []tupleCache
-	classByCode      []int16 // by label code
-	booleanCodes     [2]int32
-	dictionaryCounts dictionaryCounts
+	aggregator *Aggregator
+	writers    []RowWriter // by class
+	tuples     []tupleCache
+	// classByCode and isPlaceholder are by label code.
+	classByCode       []int16
+	isPlaceholder     []bool
+	placeholderCounts map[int32]int64 // by group id
+	booleanCodes      [2]int32
+	dictionaryCounts  dictionaryCounts
 	// Buffers.
 	decoded        []Scores
 	ids, predicted []int32
@@ -80,18 +94,32 @@ type Appender struct {
 	unscored, skipped, notUnlabeled []bool
 }
 
+func newAppender(a *Aggregator) *Appender {
+	return &Appender{aggregator: a, classByCode: []int16{-1}, isPlaceholder: []bool{false}, placeholderCounts: map[int32]int64{}}
+}
+
 // NewAppender returns an appender for one goroutine.
 func (a *Aggregator) NewAppender() *Appender {
-	appender := &Appender{aggregator: a, classByCode: []int16{-1}}
-	for _, groups := range a.classes {
-		appender.writers = append(appender.writers, groups.NewWriter())
-	}
+	appender := newAppender(a)
 	for _, table := range a.tuples {
 		appender.tuples = append(appender.tuples, tupleCache{table: table})
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	for _, groups := range a.classes {
+		writer := groups.NewWriter()
+		appender.writers = append(appender.writers, writer)
+		a.writers = append(a.writers, writer)
+	}
 	a.appenders = append(a.appenders, appender)
+	return appender
+}
+
+// NewAppender returns an appender for a caller that keeps the counts of each group itself. Its batches have
+// one score column, and at most one key, whose codes the writer receives as ids.
+func (p *Plan) NewAppender(writer RowWriter) *Appender {
+	appender := newAppender(newEmptyAggregator([]*Plan{p}))
+	appender.writers = []RowWriter{writer}
 	return appender
 }
 
@@ -107,7 +135,7 @@ func (a *Appender) Add(b Batch) error {
 	if err := a.registerLabels(); err != nil {
 		return err
 	}
-	if a.aggregator.HasPredictions() {
+	if a.aggregator.layout.HasPredictions() {
 		return a.addPredictions(&b)
 	}
 	ids, err := a.computeGroupIDs(b.Keys)
@@ -151,55 +179,11 @@ func (a *Appender) markUnscored(b *Batch, scores []Scores) []bool {
 	mask := b.Missing
 	for _, s := range append(slices.Clip(scores), Scores{Float64: b.Rival}) {
 		mask = mergeMasks(&a.unscored, mask, s.Missing)
-		if a.aggregator.SkipNaN {
+		if a.aggregator.layout.SkipNaN {
 			mask = markNaN(&a.unscored, markNaN(&a.unscored, mask, s.Float64), s.Float32)
 		}
 	}
 	return mask
-}
-
-// addPredictions counts each pair of an actual and a predicted class as a group.
-func (a *Appender) addPredictions(b *Batch) error {
-	if a.aggregator.PredictedClasses != nil {
-		a.decodeScores(b)
-		b.Missing = a.markUnscored(b, b.Scores)
-		if err := a.predictClasses(b); err != nil {
-			return err
-		}
-	}
-	ids, err := a.computeGroupIDs(append(slices.Clone(b.Keys), b.Labels[0].Codes, b.Predicted))
-	if err != nil {
-		return err
-	}
-	a.zeros = kernel.Resize(a.zeros, b.Len)
-	b.Scores = []Scores{{Float64: a.zeros}}
-	return a.addClass(b, ids, 0)
-}
-
-// predictClasses selects the class with the highest score. Of tied classes it takes the first.
-func (a *Appender) predictClasses(b *Batch) error {
-	a.predicted = kernel.Resize(a.predicted, b.Len)
-	a.costs = kernel.Resize(a.costs, b.Len)
-	highest := a.costs
-	b.Predicted = a.predicted
-	for class, scores := range b.Scores {
-		code, err := a.aggregator.Labels.GetCode(a.aggregator.PredictedClasses[class])
-		if err != nil {
-			return err
-		}
-		rows := core.Rows{Scores: scores.Float64, Scores32: scores.Float32}
-		for row := range b.Len {
-			score := rows.GetScore(row)
-			if math.IsNaN(score) && (b.Missing == nil || !b.Missing[row]) {
-				return a.locateError(&core.RowError{Row: row, Field: "score"}, class, nil)
-			}
-			if class == 0 || score > highest[row] {
-				highest[row] = score
-				a.predicted[row] = code
-			}
-		}
-	}
-	return nil
 }
 
 func (a *Appender) addClass(b *Batch, ids []int32, class int) error {
@@ -212,7 +196,7 @@ func (a *Appender) addClass(b *Batch, ids []int32, class int) error {
 		Weights:   b.Weights,
 		Rival:     b.Rival,
 	}
-	if a.aggregator.IsMulticlass { // every class has the same rows
+	if a.aggregator.layout.IsMulticlass { // every class has the same rows
 		scores = b.Scores
 	}
 	skipped := a.markUnscored(b, scores)
@@ -242,7 +226,7 @@ func (a *Appender) addClass(b *Batch, ids []int32, class int) error {
 		var costRows core.Rows
 		costRows, err = CostCells[i].BuildRows(rows, costs, &a.costs)
 		if rowError, isRowError := errors.AsType[*RowError](err); isRowError {
-			return &RowError{Row: getOriginalRowIndex(rowError.Row, skipped), Column: a.aggregator.CostColumns[i], Err: rowError.Err}
+			return &RowError{Row: getOriginalRowIndex(rowError.Row, skipped), Column: a.aggregator.layout.CostColumns[i], Err: rowError.Err}
 		}
 		err = a.writers[class].Add(ids, costRows)
 	}
@@ -282,14 +266,14 @@ func (a *Appender) locateError(err error, class int, missing []bool) error {
 	if !isRow {
 		return err
 	}
-	located := &RowError{Row: getOriginalRowIndex(rowError.Row, missing), Column: a.aggregator.Weight}
+	located := &RowError{Row: getOriginalRowIndex(rowError.Row, missing), Column: a.aggregator.layout.Weight}
 	located.Err = errors.New(rowError.DescribeCause())
 	if rowError.Field != "weight" {
-		located.Column = a.aggregator.Score[class]
+		located.Column = a.aggregator.layout.Score[class]
 		if rowError.Field == "rival" {
-			located.Column = a.aggregator.Rival
+			located.Column = a.aggregator.layout.Rival
 		}
-		located.Err = fmt.Errorf("%w: correct it, or add --skip-nan to skip such rows", located.Err)
+		located.Err = suggest.Errorf("%w: correct it, or add %s to skip such rows", ErrNaNScore, SkipNaNOption.Suggest())
 	}
 	return located
 }
@@ -307,7 +291,7 @@ func (a *Appender) registerBooleanLabels(column *LabelColumn, buffer *[]int32) (
 			}
 		}
 	}
-	if plan := a.aggregator.Plan; column.Booleans != nil && (plan.IsMulticlass || plan.HasPredictions() || !plan.IsPositive("true")) {
+	if l := &a.aggregator.layout; column.Booleans != nil && (l.IsMulticlass || l.HasPredictions() || !l.IsPositive("true")) {
 		*buffer = kernel.Resize(*buffer, len(column.Booleans))
 		for row, flag := range column.Booleans {
 			(*buffer)[row] = a.booleanCodes[kernel.ToInt(flag)]
@@ -324,9 +308,10 @@ func (a *Appender) registerLabels() error {
 	}
 	labels := a.aggregator.Labels.ListValues()
 	for _, label := range labels[len(a.classByCode):] {
-		a.classByCode = append(a.classByCode, int16(a.aggregator.getClassIndex(label)))
+		a.classByCode = append(a.classByCode, int16(a.aggregator.layout.getClassIndex(label)))
+		a.isPlaceholder = append(a.isPlaceholder, cell.IsMissing(label))
 	}
-	return a.aggregator.CheckLabels(labels[1:], false)
+	return a.aggregator.layout.CheckLabels(labels[1:], false)
 }
 
 func (a *Appender) matchPositives(b *Batch, class int) []bool {
@@ -335,10 +320,10 @@ func (a *Appender) matchPositives(b *Batch, class int) []bool {
 		return column.Booleans
 	}
 	a.positive = kernel.Resize(a.positive, b.Len)
-	if !a.aggregator.IsMulticlass {
+	if !a.aggregator.layout.IsMulticlass {
 		class = 0
 	}
-	if column.Codes == nil { // drift tells the input from the reference
+	if column.Codes == nil { // the label tells the input from the reference
 		for row := range a.positive {
 			a.positive[row] = !a.IsReference
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"sync"
 	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
@@ -19,19 +20,27 @@ func NewBudget(memoryLimit int64) (*core.Budget, *spill.File) {
 	return core.NewBudget(int64(float64(memoryLimit)*budgetFraction), file), file
 }
 
-// SetProcessLimits applies a memory limit and a thread count to the whole process, and returns the
-// budget for its counts. A threadCount of 0 keeps the default. The caller closes the file.
-func SetProcessLimits(memoryLimit string, threadCount int) (*core.Budget, *spill.File, error) {
-	limit, err := spill.ParseMemoryLimit(memoryLimit)
-	if err != nil {
-		return nil, nil, err
+var getDefaultMemoryLimit = sync.OnceValues(func() (int64, error) { return spill.ParseMemoryLimit("") })
+
+// GetMemoryLimit returns the option memory_limit in bytes.
+func (r Request) GetMemoryLimit() (int64, error) {
+	if r.Has(MemoryLimitOption) {
+		return spill.ParseMemoryLimit(r.Get(MemoryLimitOption))
 	}
-	if threadCount > 0 {
+	return getDefaultMemoryLimit()
+}
+
+// SetProcessLimits applies the options memory_limit and threads to the whole process.
+func (r Request) SetProcessLimits() error {
+	limit, err := r.GetMemoryLimit()
+	if err != nil {
+		return err
+	}
+	if threadCount := r.Get(ThreadsOption); threadCount > 0 {
 		runtime.GOMAXPROCS(parallel.GetWorkerCount(threadCount, threadCount))
 	}
 	spill.TuneGarbageCollector(limit)
-	budget, file := NewBudget(limit)
-	return budget, file, nil
+	return nil
 }
 
 // budgetFraction is the part of the memory limit that counts may use. The rest is for buffers.
@@ -71,7 +80,7 @@ func ReserveGrid(budget *core.Budget, plans ...*Plan) error {
 		return nil
 	}
 	const locatorCopies = 2
-	size := storage.GetStateSize(plans[0].Weight != "") * (runtime.GOMAXPROCS(0) + locatorCopies)
+	size := storage.GetStateSize(plans[0].layout.Weight != "") * (runtime.GOMAXPROCS(0) + locatorCopies)
 	if budget.Reserve(size, core.RequiredFraction) {
 		return nil
 	}

@@ -37,20 +37,20 @@ func (r Request) HasCosts() bool {
 }
 
 // HasCostColumns reports whether a cost differs between rows.
-func (c *Columns) HasCostColumns() bool { return c.CostColumns != [len(CostCells)]string{} }
+func (l *Layout) HasCostColumns() bool { return l.CostColumns != [len(CostCells)]string{} }
 
-// resolveCosts takes a cost that is not a number as a column, whose constant is 0.
-func (p *Plan) resolveCosts() {
+// parseCosts takes a cost that is not a number as a column, whose constant is 0.
+func (r Request) parseCosts() (constants *core.Costs, columns [len(CostCells)]string) {
 	var values [len(CostCells)]float64
 	for i, cell := range CostCells {
-		text := p.Request.Get(cell.Option)
+		text := r.Get(cell.Option)
 		if number, err := strconv.ParseFloat(text, 64); err == nil {
 			values[i] = number
-		} else if p.Kind != Drift {
-			p.CostColumns[i] = text
+		} else {
+			columns[i] = text
 		}
 	}
-	p.Options.Costs = NewCosts(values)
+	return NewCosts(values), columns
 }
 
 // CheckValue returns an error unless value is a valid cost of the cell. NULL is NaN.

@@ -32,7 +32,7 @@ type Dictionary struct {
 
 // NewDictionary returns an empty dictionary that takes a limited number of values.
 func NewDictionary(limit int) *Dictionary {
-	return newDictionary(limit, func([]string) error { return fmt.Errorf("there are more than %d distinct values", limit) })
+	return newDictionary(limit, func([]string) error { return fmt.Errorf("the column has more than %d distinct values", limit) })
 }
 
 func newDictionary(limit int, newLimitError func(values []string) error) *Dictionary {

@@ -30,7 +30,7 @@ func (s Scores) Decode(buffer *Scores, rows []int32) Scores {
 func (a *Appender) canCountByIndex(b *Batch, ids []int32) bool {
 	s := &b.Scores[0]
 	hasMissing := b.Missing != nil || s.Missing != nil || b.getLabels(0).Missing != nil
-	if s.Indexes == nil || len(b.Scores) > 1 || b.Weights != nil || b.Rival != nil || hasMissing || a.aggregator.HasCostColumns() {
+	if s.Indexes == nil || len(b.Scores) > 1 || b.Weights != nil || b.Rival != nil || hasMissing || a.aggregator.layout.HasCostColumns() {
 		return false
 	}
 	slots := (int(kernel.FindMaxCode(ids)) + 1) * s.getLength()

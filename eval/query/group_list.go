@@ -71,7 +71,7 @@ func (a *Aggregator) getSlotCodes(slot int) []int32 {
 }
 
 func (a *Aggregator) getResultWidth() int {
-	if a.FoldBy != "" {
+	if a.layout.FoldBy != "" {
 		return a.getKeyCount() - 1
 	}
 	return a.getKeyCount()
@@ -81,7 +81,7 @@ func (a *Aggregator) getResultWidth() int {
 func (a *Aggregator) GetGroupCodes(index int) []int32 {
 	width := a.getResultWidth()
 	codes := a.getSlotCodes(int(a.groupStarts[index/len(a.classes)]))[:width:width]
-	if a.Classes != nil {
+	if a.layout.Classes != nil {
 		return append(codes, int32(index%len(a.classes)+1))
 	}
 	return codes
@@ -146,7 +146,7 @@ func (a *Aggregator) buildIndex() (slotByID []int32, err error) {
 		slotByID[id] = int32(slot)
 		previous = current
 		if slot-int(a.groupStarts[len(a.groupStarts)-1]) >= core.MaxFolds {
-			return nil, fmt.Errorf("fold_by gives more than %d folds: use a coarser column", core.MaxFolds)
+			return nil, ErrTooManyFolds
 		}
 		for class := 0; class < len(a.classes) && a.slotIDs[slot] != id; class++ {
 			err = errors.Join(err, a.classes[class].MoveCounts(int(a.slotIDs[slot]), int(id)))
@@ -175,7 +175,7 @@ func (a *Aggregator) buildGroups() error {
 	a.Groups = &GroupList{Len: groupCount * len(a.classes), visitPartition: a.visitPartition}
 	a.partitionStarts = []int{0, groupCount}
 	if !slices.ContainsFunc(a.classes, func(groups *core.Groups) bool { return groups.GetLogLength() > 0 }) {
-		if a.FoldBy == "" {
+		if a.layout.FoldBy == "" {
 			return nil
 		}
 		// Merging the folds takes a sort, which every result would repeat.
@@ -205,7 +205,7 @@ func (a *Aggregator) buildGroups() error {
 	a.Groups.entryCounts = make([]int, len(a.partitionStarts))
 	a.partitionStarts = append(a.partitionStarts, groupCount)
 	for _, groups := range a.classes {
-		if err := groups.PartitionLog(slotByID, len(a.Groups.entryCounts), a.Options.Threads); err != nil {
+		if err := groups.PartitionLog(slotByID, len(a.Groups.entryCounts), a.plans[0].options.Threads); err != nil {
 			return err
 		}
 		for partition := range a.Groups.entryCounts {
@@ -272,11 +272,11 @@ func (a *Aggregator) loadPartition(partition int) (loaded []GroupCounts, tempora
 			index := firstGroup*len(a.classes) + i
 			foldCount := int(a.groupStarts[index/len(a.classes)+1] - a.groupStarts[index/len(a.classes)])
 			loaded[i] = GroupCounts{Index: index, Counts: slots[0], Codes: a.GetGroupCodes(index)}
-			if a.FoldBy != "" {
+			if a.layout.FoldBy != "" {
 				err = loaded[i].CombineFolds(slots[:foldCount])
 				for fold := range foldCount {
 					codes := a.getSlotCodes(int(a.groupStarts[index/len(a.classes)]) + fold)
-					loaded[i].FoldCodes = append(loaded[i].FoldCodes, codes[len(a.By)])
+					loaded[i].FoldCodes = append(loaded[i].FoldCodes, codes[len(a.layout.By)])
 				}
 			}
 			slots = slots[foldCount:]
@@ -286,16 +286,4 @@ func (a *Aggregator) loadPartition(partition int) (loaded []GroupCounts, tempora
 		}
 	}
 	return loaded, temporaries, nil
-}
-
-// CombineFolds sets the group's folds, and its counts to their sum.
-func (g *GroupCounts) CombineFolds(folds []*core.Counts) error {
-	g.Folds = folds
-	g.Counts = core.Storage{Grid: folds[0].GetGrid()}.NewCounts()
-	for _, fold := range folds {
-		if err := g.Counts.Merge(fold); err != nil {
-			return err
-		}
-	}
-	return nil
 }

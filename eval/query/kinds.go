@@ -1,7 +1,7 @@
 package query
 
 import (
-	"errors"
+	"cmp"
 	"slices"
 
 	"github.com/thresher-sql/thresher/internal/core"
@@ -10,194 +10,75 @@ import (
 // Kind names a kind of result.
 type Kind string
 
-// The kinds of result.
-const (
-	Sweep       Kind = "sweep"
-	Summary     Kind = "summary"
-	Best        Kind = "best"
-	Confusion   Kind = "confusion"
-	Compare     Kind = "compare"
-	Calibration Kind = "calibration"
-	Gains       Kind = "gains"
-	Drift       Kind = "drift"
-	Counts      Kind = "counts"
-	// Curve is the confusion matrix at every distinct score and at the curve's end point.
-	Curve Kind = "curve"
-	// Report and Plot are not tables: the report package reads the counts itself.
-	Report Kind = "report"
-	Plot   Kind = "plot"
-)
+// ResultKinds is the table of result kinds. Commands, SQL and Python functions, and step outputs derive from it.
+// Each entry is defined in a file of its own.
+var ResultKinds = []*ResultKind{
+	sweepKind, summaryKind, bestKind, confusionKind, compareKind, calibrationKind, gainsKind, driftKind, countsKind,
+	rocCurveKind, prCurveKind, reportKind, plotKind,
+}
 
-// ResultKind is an entry in the table of result kinds. Commands, SQL table functions and step
-// outputs derive from that table.
+// ResultKind has everything that is particular to a kind of result.
 type ResultKind struct {
 	Kind Kind
-	// Help and Examples describe the command. A kind without Help is neither a command nor a step output.
-	Help     string
+	Help string
+	// Examples are command lines. A kind without any is neither a command nor a step output.
 	Examples []string
-	// SQLFunctions are the kind's table functions.
-	SQLFunctions []SQLFunction
-	// InputColumns are the expressions that a table function takes. The default is score and label.
+	// Function names the table function in SQL and Python, if there is one.
+	Function string
+	// InputColumns are the expressions that the function takes. The default is score and label.
 	InputColumns []string
+	// Options are those that have an effect, beside commonOptions, labelOptions and those of the input.
+	Options []*Option
+	// HasReference is true if the result needs a second input.
+	HasReference bool
+	// IgnoresLabels is true if the result reads no label column.
+	IgnoresLabels bool
+	// IsSavedCounts is true if the result is a Parquet file that can replace the input.
+	IsSavedCounts bool
+
 	// Metrics are the columns that the metrics option can select.
 	Metrics core.Metrics
 	// RequiredMetrics are in every result. DefaultMetrics follow them unless the metrics option is set.
 	RequiredMetrics, DefaultMetrics core.Metrics
-	// KeyColumns follow the group columns.
-	KeyColumns []string
+	// SelectsAllMetrics makes the functions return every metric, since their users select columns afterwards.
+	SelectsAllMetrics bool
+	// KeyColumns follow the group columns. getKeyDictionary returns their values.
+	KeyColumns       []string
+	getKeyDictionary func(*Aggregator) *Dictionary
 
-	// appendGroup computes the rows of one group, given the counts of each of its classes.
+	// selectVariant returns another entry for some requests, or nil.
+	selectVariant func(Request) *ResultKind
+	resolveLayout func(*Layout, Request) error
+	planSteps     []planStep
+	// formatHeading replaces the default of [Aggregator.FormatHeading].
+	formatHeading func(*Aggregator, *Plan) string
+
+	// A table has one of the next three. appendGroup computes the rows of one group, given the counts of each of its classes.
 	appendGroup func(*chunkBuilder, []GroupCounts) error
-	// createTasks replaces appendGroup for results with a row for each threshold, which are streamed.
+	// createTasks is for results with a row for each threshold, which are streamed.
 	createTasks func(*Plan, *GroupCounts, core.Options) ([]chunkTask, error)
+	// appendAllGroups is for results that are computed across groups.
+	appendAllGroups func(*chunkBuilder, *Aggregator) error
+	// computePartial is set if the score ranges of a group can be computed on different machines.
+	computePartial func(*Plan, *GroupCounts) (PartialResult, error)
 }
 
-// SQLFunction is a table function of a result kind.
-type SQLFunction struct {
-	Name, Help string
-	// Metrics follow the kind's required metrics.
-	Metrics core.Metrics
+var (
+	commonOptions = listOptions(ScoreOption, WeightOption, ByOption, SkipNaNOption, ThreadsOption, MemoryLimitOption)
+	labelOptions  = listOptions(LabelOption, PositiveOption, OneVsRestOption, CaseSensitiveOption)
+	// classOptions give a result for each of several score columns.
+	classOptions = listOptions(ModelsOption, ClassesOption)
+	costOptions  = listOptions(CostFPOption, CostFNOption, CostTPOption, CostTNOption)
+	// pointOptions are the parameters of the metrics at a threshold.
+	pointOptions = append(listOptions(RuleOption, MetricsOption, BetaOption, ConfidenceOption), costOptions...)
+)
+
+func listOptions(keys ...interface{ getOption() *Option }) (options []*Option) {
+	for _, key := range keys {
+		options = append(options, key.getOption())
+	}
+	return options
 }
-
-// CountMetrics are the threshold and the four cells of its confusion matrix.
-var CountMetrics = core.Metrics{core.Threshold, core.TP, core.FP, core.TN, core.FN}
-
-// ResultKinds is the table of result kinds.
-var ResultKinds = []*ResultKind{
-	{
-		Kind: Sweep,
-		Help: "Compute the confusion matrix and its metrics at each threshold",
-		Examples: []string{
-			"sweep predictions.csv --thresholds 0.2,0.5,0.8",
-			"sweep 'lake/*.parquet' --by region --thresholds 0:1:0.01 -o sweep.parquet",
-			"sweep predictions.csv --metrics recall,fpr --subject-to 'recall >= 0.9'",
-		},
-		SQLFunctions:    []SQLFunction{{Name: "threshold_sweep"}},
-		Metrics:         core.PointMetrics,
-		RequiredMetrics: CountMetrics,
-		DefaultMetrics:  core.ThresholdMetrics.Exclude(core.BaselineAccuracy).ListDefaults(),
-		createTasks:     (*Plan).createSweepTasks,
-	},
-	{
-		Kind: Summary,
-		Help: "Compute ROC AUC, average precision and other metrics over all thresholds",
-		Examples: []string{
-			"summary predictions.csv --score p_fraud --label outcome --positive fraud",
-			"summary lake --by model --metrics roc_auc,log_loss --filter \"day >= '2027-01-03'\"",
-			"summary predictions.csv --score cat --score dog --score bird --label animal",
-		},
-		SQLFunctions:    []SQLFunction{{Name: "score_summary"}},
-		Metrics:         core.SummaryMetrics.Union(core.ClassMetrics...),
-		RequiredMetrics: core.Metrics{core.N, core.Skipped},
-		DefaultMetrics:  core.SummaryMetrics.Union(core.ClassMetrics...).ListDefaults(),
-		appendGroup:     (*chunkBuilder).appendSummaries,
-	},
-	{
-		Kind: Best,
-		Help: "Find the threshold that optimizes a metric",
-		Examples: []string{
-			"best predictions.csv",
-			"best predictions.csv --maximize precision --subject-to 'recall >= 0.9' --folds 5",
-			"best predictions.csv --cost-fp 1 --cost-fn 20",
-		},
-		SQLFunctions:    []SQLFunction{{Name: "best_threshold"}},
-		Metrics:         core.PointMetrics,
-		RequiredMetrics: CountMetrics,
-		DefaultMetrics:  core.ThresholdMetrics.Exclude(core.BaselineAccuracy).ListDefaults(),
-		appendGroup:     forEachClass((*chunkBuilder).appendBest),
-	},
-	{
-		Kind: Confusion,
-		Help: "Compute the confusion matrix of a threshold or of predicted classes",
-		Examples: []string{
-			"confusion predictions.csv --threshold 0.5",
-			"confusion predictions.csv --label species --predicted predicted_species",
-			"confusion predictions.csv --score cat --score dog --score bird --label animal --per-class",
-		},
-		SQLFunctions:    []SQLFunction{{Name: "confusion_matrix"}},
-		InputColumns:    []string{"label", "predicted"},
-		RequiredMetrics: core.Metrics{core.N},
-		KeyColumns:      []string{"actual", "predicted"},
-		appendGroup:     forEachClass((*chunkBuilder).appendConfusion),
-	},
-	{
-		Kind:            Compare,
-		Help:            "Compare two models' ROC AUCs on the same rows, by DeLong's paired test",
-		Examples:        []string{"compare predictions.csv --score challenger --score champion"},
-		SQLFunctions:    []SQLFunction{{Name: "compare_scores"}},
-		InputColumns:    []string{"score", "rival", "label"},
-		RequiredMetrics: core.ComparisonMetrics,
-		appendGroup:     forEachClass((*chunkBuilder).appendComparison),
-	},
-	{
-		Kind:            Calibration,
-		Help:            "Compare predicted probabilities with observed rates",
-		Examples:        []string{"calibration predictions.csv --bins 20"},
-		SQLFunctions:    []SQLFunction{{Name: "calibration_curve"}},
-		RequiredMetrics: core.ReliabilityMetrics,
-		appendGroup:     forEachClass((*chunkBuilder).appendCalibration),
-	},
-	{
-		Kind:            Gains,
-		Help:            "Compute the gains table: cumulative recall, precision and lift by quantile",
-		Examples:        []string{"gains predictions.csv --bins 20"},
-		SQLFunctions:    []SQLFunction{{Name: "gains_table"}},
-		RequiredMetrics: core.GainsMetrics,
-		appendGroup:     forEachClass((*chunkBuilder).appendGains),
-	},
-	{
-		Kind:            Drift,
-		Help:            "Measure how the scores differ from a reference, without labels",
-		Examples:        []string{"drift today.parquet --against 'counts/*.parquet' --threshold 0.8 --by region"},
-		SQLFunctions:    []SQLFunction{{Name: "score_drift"}},
-		InputColumns:    []string{"score"},
-		RequiredMetrics: core.DriftMetrics.Exclude(core.FlaggedRate, core.ReferenceFlaggedRate),
-		appendGroup:     forEachClass((*chunkBuilder).appendDrift),
-	},
-	{
-		Kind: Counts,
-		Help: "Save mergeable counts, which the other commands accept instead of rows",
-		Examples: []string{
-			"counts monday.csv --by region -o counts/monday.parquet",
-			"summary counts --by region",
-		},
-		RequiredMetrics: countsMetrics,
-		KeyColumns:      []string{ScoreTypeColumn},
-		createTasks:     (*Plan).createCountsTasks,
-	},
-	{
-		Kind: Curve,
-		SQLFunctions: []SQLFunction{
-			{Name: "roc_curve", Help: "Compute the ROC curve", Metrics: core.Metrics{core.FPR, core.Recall}},
-			{Name: "pr_curve", Help: "Compute the precision-recall curve", Metrics: core.Metrics{core.Recall, curvePrecision}},
-		},
-		RequiredMetrics: CountMetrics,
-		createTasks:     (*Plan).createCurveTasks,
-	},
-	{
-		Kind: Report,
-		Help: "Write an HTML report for choosing a threshold",
-		Examples: []string{
-			"report predictions.csv -o report.html",
-			"report predictions.csv --by region --cost-fn 20 --rival old_score --folds 5 -o report.html",
-		},
-		RequiredMetrics: CountMetrics,
-	},
-	{Kind: Plot, RequiredMetrics: CountMetrics},
-}
-
-// perClassKind replaces the entry of a confusion matrix under the per_class option.
-var perClassKind = &ResultKind{
-	Kind:            Confusion,
-	Metrics:         core.PointMetrics.Exclude(core.Threshold, core.NetBenefit),
-	RequiredMetrics: CountMetrics.Exclude(core.Threshold),
-	DefaultMetrics:  core.Metrics{core.Positives, core.Precision, core.Recall, core.F1},
-	KeyColumns:      []string{"class"},
-	appendGroup:     func(*chunkBuilder, []GroupCounts) error { return errors.New("per_class needs all cells of the matrix") },
-}
-
-// curvePrecision makes the precision-recall curve end at recall 0 and precision 1.
-var curvePrecision = core.Precision.ReplaceUndefined(1)
 
 // FindResultKind returns a kind's entry, or nil.
 func FindResultKind(kind Kind) *ResultKind {
@@ -207,6 +88,25 @@ func FindResultKind(kind Kind) *ResultKind {
 	return nil
 }
 
+// ListOutputKinds returns the kinds that are commands and step outputs.
+func ListOutputKinds() []*ResultKind {
+	return slices.DeleteFunc(slices.Clone(ResultKinds), func(kind *ResultKind) bool { return kind.Examples == nil })
+}
+
+// ListFunctionKinds returns the kinds that have a table function.
+func ListFunctionKinds() []*ResultKind {
+	return slices.DeleteFunc(slices.Clone(ResultKinds), func(kind *ResultKind) bool { return kind.Function == "" })
+}
+
+// Uses reports whether an option has an effect on the kind.
+func (k *ResultKind) Uses(option *Option) bool {
+	isLabelOption := !k.IgnoresLabels && slices.Contains(labelOptions, option)
+	return option.Scope == InputScope || isLabelOption || slices.Contains(commonOptions, option) || slices.Contains(k.Options, option)
+}
+
+// Accepts is [ResultKind.Uses], but also true for the options that a job's results share.
+func (k *ResultKind) Accepts(option *Option) bool { return option.IsShared || k.Uses(option) }
+
 // ListInputColumns returns InputColumns, or their default.
 func (k *ResultKind) ListInputColumns() []string {
 	if k.InputColumns == nil {
@@ -215,11 +115,44 @@ func (k *ResultKind) ListInputColumns() []string {
 	return k.InputColumns
 }
 
-// IsTable reports whether the result is a table.
-func (k *ResultKind) IsTable() bool { return k.appendGroup != nil || k.IsStreamed() }
+// IsTable reports whether the result is a table. Otherwise the report package reads the counts itself.
+func (k *ResultKind) IsTable() bool {
+	return k.appendGroup != nil || k.appendAllGroups != nil || k.IsStreamed()
+}
 
 // IsStreamed reports whether the result has a row for each threshold, and so may exceed memory.
 func (k *ResultKind) IsStreamed() bool { return k.createTasks != nil }
+
+func (k *ResultKind) getVariant(r Request) *ResultKind {
+	if k.selectVariant == nil {
+		return k
+	}
+	return cmp.Or(k.selectVariant(r), k)
+}
+
+// WithFunctionMetrics selects the metrics that the kind's table function returns, unless the request names some.
+func (k *ResultKind) WithFunctionMetrics(r Request) Request {
+	if !k.SelectsAllMetrics || r.Has(MetricsOption) {
+		return r
+	}
+	return r.With(MetricsOption, core.ThresholdMetrics.ListNames())
+}
+
+// WithOwnMetrics keeps those of a list of metrics that the kind has, since a step's list serves all its
+// outputs. The list selects another variant only if that has them all.
+func (k *ResultKind) WithOwnMetrics(r Request) Request {
+	all := r.Get(MetricsOption)
+	variant := k.getVariant(r)
+	names := slices.DeleteFunc(slices.Clone(all), func(name string) bool {
+		_, err := variant.Metrics.Find(name)
+		return err != nil
+	})
+	r = r.Without(MetricsOption.Option)
+	if len(names) == 0 || len(names) < len(all) && variant != k.getVariant(r) {
+		return r
+	}
+	return r.With(MetricsOption, names)
+}
 
 func forEachClass(appendClass func(*chunkBuilder, *GroupCounts) error) func(*chunkBuilder, []GroupCounts) error {
 	return func(builder *chunkBuilder, classes []GroupCounts) error {
@@ -230,14 +163,4 @@ func forEachClass(appendClass func(*chunkBuilder, *GroupCounts) error) func(*chu
 		}
 		return nil
 	}
-}
-
-// ListOutputKinds returns the kinds that are commands and step outputs.
-func ListOutputKinds() []*ResultKind {
-	return slices.DeleteFunc(slices.Clone(ResultKinds), func(kind *ResultKind) bool { return kind.Help == "" })
-}
-
-// ListAggregates returns the metrics that are also aggregate functions: all that need every score.
-func ListAggregates() core.Metrics {
-	return slices.DeleteFunc(slices.Clone(core.SummaryMetrics), func(metric *core.Metric) bool { return !metric.NeedsEveryScore() })
 }

@@ -48,14 +48,14 @@ func hasLetterCase(label string) bool {
 }
 
 // NormalizeLabel returns the form in which labels are matched under the option case_sensitive.
-func (c *Columns) NormalizeLabel(label string) string {
-	if c.IsCaseSensitive {
+func (l *Layout) NormalizeLabel(label string) string {
+	if l.IsCaseSensitive {
 		return normalizeKeepingCase(label)
 	}
 	return NormalizeLabel(label)
 }
 
-func (c *Columns) isSameLabel(a, b string) bool { return c.NormalizeLabel(a) == c.NormalizeLabel(b) }
+func (l *Layout) isSameLabel(a, b string) bool { return l.NormalizeLabel(a) == l.NormalizeLabel(b) }
 
 // DefaultLabels is a set of the labels that need no positive option.
 type DefaultLabels uint8
@@ -113,49 +113,50 @@ func isDefaultLabelPair(labels []string) bool {
 }
 
 // IsPositive reports whether a label is the positive class, if there is one score column.
-func (p *Plan) IsPositive(label string) bool {
-	if p.Positive != "" {
-		return p.isSameLabel(label, p.Positive)
+func (l *Layout) IsPositive(label string) bool {
+	if l.Positive != "" {
+		return l.isSameLabel(label, l.Positive)
 	}
 	return ParseDefaultLabel(label).IsPositive()
 }
 
 // getClassIndex returns the index of the score column for which a label is positive, or -1.
-func (p *Plan) getClassIndex(label string) int {
-	if !p.IsMulticlass && p.PredictedClasses == nil {
-		return kernel.ToInt(p.IsPositive(label)) - 1
+func (l *Layout) getClassIndex(label string) int {
+	if !l.IsMulticlass && l.PredictedClasses == nil {
+		return kernel.ToInt(l.IsPositive(label)) - 1
 	}
-	return slices.IndexFunc(slices.Concat(p.Classes, p.PredictedClasses),
-		func(class string) bool { return p.isSameLabel(class, label) })
+	return slices.IndexFunc(slices.Concat(l.Classes, l.PredictedClasses),
+		func(class string) bool { return l.isSameLabel(class, label) })
 }
 
 // CheckLabels applies the label rules to the distinct labels found. Until isComplete, it reports only
 // errors that more rows could neither resolve nor explain better.
-func (p *Plan) CheckLabels(found []string, isComplete bool) error {
+func (l *Layout) CheckLabels(found []string, isComplete bool) error {
 	found = slices.Sorted(slices.Values(found))
-	description := fmt.Sprintf("the label column %q holds %s", p.Label, suggest.FormatList(found))
-	hasPositive := slices.ContainsFunc(found, func(label string) bool { return p.getClassIndex(label) >= 0 })
-	unknownIndex := slices.IndexFunc(found, func(label string) bool { return p.getClassIndex(label) < 0 })
+	description := fmt.Sprintf("the label column %q holds %s", l.Label, suggest.FormatList(found))
+	hasPositive := slices.ContainsFunc(found, func(label string) bool { return l.getClassIndex(label) >= 0 })
+	unknownIndex := slices.IndexFunc(found, func(label string) bool { return l.getClassIndex(label) < 0 })
 	nonClassIndex := slices.IndexFunc(found, isNonClass)
 	switch {
 	case slices.ContainsFunc(found, isNaN):
-		return fmt.Errorf("the label column %q holds NaN, which is not a class: correct it, or add --skip-nan to skip such rows", p.Label)
-	case p.Predicted != "" || !isComplete && len(found) < 2:
-	case p.IsMulticlass || p.PredictedClasses != nil:
-		if unknownIndex >= 0 && (!p.OneVsRest || isComplete && !hasPositive) {
-			return fmt.Errorf("%s, but no score column is for %q: name each column's class with --classes, "+
-				"or add --one-vs-rest if that label is a real class", description, suggest.Truncate(found[unknownIndex]))
+		return suggest.Errorf("the label column %q holds NaN, which is not a class: correct it, or add %s to skip such rows",
+			l.Label, SkipNaNOption.Suggest())
+	case l.Predicted != "" || !isComplete && len(found) < 2:
+	case l.IsMulticlass || l.PredictedClasses != nil:
+		if unknownIndex >= 0 && (!l.OneVsRest || isComplete && !hasPositive) {
+			return suggest.Errorf("%s, but no score column is for %q: name each column's class with %s, or add %s if that label is a real class",
+				description, suggest.Truncate(found[unknownIndex]), ClassesOption.Suggest(), OneVsRestOption.Suggest())
 		}
-	case len(found) > 2 && !p.OneVsRest && nonClassIndex >= 0:
-		return fmt.Errorf("%s, which is more than two classes: if %q marks a missing label, make those cells empty or exclude them with --filter",
-			description, found[nonClassIndex])
-	case len(found) > 2 && !p.OneVsRest:
-		return fmt.Errorf("%s, which is more than two classes: correct the labels or, if they are all real classes, "+
-			"evaluate one against the rest with --positive and --one-vs-rest", description)
-	case p.Positive == "" && !isDefaultLabelPair(found):
-		return fmt.Errorf("%s: set --positive to the class that a high score predicts", description)
-	case p.Positive != "" && !hasPositive && len(found) >= 2 && (isComplete || !p.OneVsRest):
-		return fmt.Errorf("the positive class is %q, but %s%s", p.Positive, description, suggest.FormatHint(p.Positive, found))
+	case len(found) > 2 && !l.OneVsRest && nonClassIndex >= 0:
+		return suggest.Errorf("%s, which is more than two classes: if %q marks a missing label, make those cells empty or exclude them with %s",
+			description, found[nonClassIndex], FilterOption.Suggest())
+	case len(found) > 2 && !l.OneVsRest:
+		return suggest.Errorf("%s, which is more than two classes: correct the labels or, if they are all real classes, "+
+			"evaluate one against the rest with %s and %s", description, PositiveOption.Suggest(), OneVsRestOption.Suggest())
+	case l.Positive == "" && !isDefaultLabelPair(found):
+		return suggest.Errorf("%s: set %s to the class that a high score predicts", description, PositiveOption.Suggest())
+	case l.Positive != "" && !hasPositive && len(found) >= 2 && (isComplete || !l.OneVsRest):
+		return fmt.Errorf("the positive class is %q, but %s%s", l.Positive, description, suggest.FormatHint(l.Positive, found))
 	}
 	return nil
 }
@@ -179,10 +180,10 @@ type ClassNames struct{ Positive, Negative string }
 
 var labelComplements = map[string]string{"true": "false", "false": "true", "1": "0", "0": "1", "-1": "1", "yes": "no", "no": "yes"}
 
-func (p *Plan) resolveClassNames(found []string) ClassNames {
-	names := ClassNames{Positive: p.Positive}
+func (l *Layout) resolveClassNames(found []string) ClassNames {
+	names := ClassNames{Positive: l.Positive}
 	for _, label := range found {
-		if p.IsPositive(label) {
+		if l.IsPositive(label) {
 			names.Positive = label
 		} else {
 			names.Negative = label
@@ -198,23 +199,23 @@ func (p *Plan) resolveClassNames(found []string) ClassNames {
 }
 
 // NewLabelDictionary returns the dictionary of a label column, in which equivalent spellings share a code.
-func (p *Plan) NewLabelDictionary() *Dictionary {
+func (l *Layout) NewLabelDictionary() *Dictionary {
 	dictionary := newDictionary(MaxClasses, func(values []string) error {
 		return fmt.Errorf("the labels have more than %d distinct values, such as %s: check that %q is the label column",
-			MaxClasses, suggest.FormatList(values[:3]), p.Label)
+			MaxClasses, suggest.FormatList(values[:3]), l.Label)
 	})
 	// Text classes must be named by an option, so the options show whether None and N/A can be classes.
-	classes := append(slices.Clone(p.PredictedClasses), cmp.Or(p.Positive, "1"))
-	if p.IsMulticlass {
-		classes = p.Classes
+	classes := append(slices.Clone(l.PredictedClasses), cmp.Or(l.Positive, "1"))
+	if l.IsMulticlass {
+		classes = l.Classes
 	}
-	hasNumericClasses := p.Predicted == "" && !slices.ContainsFunc(classes, func(class string) bool { return !isNumericLabel(class) })
+	hasNumericClasses := l.Predicted == "" && !slices.ContainsFunc(classes, func(class string) bool { return !isNumericLabel(class) })
 	dictionary.normalize = func(label string) string {
 		label = strings.TrimSpace(label)
-		if p.SkipNaN && isNaN(label) || hasNumericClasses && cell.IsMissing(label) {
+		if l.SkipNaN && isNaN(label) || hasNumericClasses && cell.IsMissing(label) {
 			return ""
 		}
-		return p.NormalizeLabel(label)
+		return l.NormalizeLabel(label)
 	}
 	return dictionary
 }
@@ -233,9 +234,9 @@ func findMissingClasses(labels []string) (codes []int32) {
 }
 
 // ResolveClasses returns the classes of a confusion matrix by label code, with "" for a missing label.
-func (p *Plan) ResolveClasses(labels *Dictionary) ([]string, error) {
+func (l *Layout) ResolveClasses(labels *Dictionary) ([]string, error) {
 	names := labels.ListValues()
-	err := p.CheckLabels(names[1:], true)
+	err := l.CheckLabels(names[1:], true)
 	for _, code := range findMissingClasses(names) {
 		names[code] = ""
 	}

@@ -41,7 +41,7 @@ func markNaN[F kernel.Float](buffer *[]bool, mask []bool, scores []F) []bool {
 	return mask
 }
 
-func addSkipped(writer *core.Writer, ids []int32, mask []bool) {
+func addSkipped(writer RowWriter, ids []int32, mask []bool) {
 	maskBytes := kernel.ViewAs[byte](mask)
 	count := bytes.Count(maskBytes, []byte{1})
 	if ids == nil {

@@ -63,8 +63,8 @@ type Option struct {
 	Placeholder string
 	Default     any
 	Scope       Scope
-	// Kinds are the result kinds that accept the option. Nil means all.
-	Kinds    []Kind
+	// IsShared is true if every kind of result accepts the option, even one on which it has no effect.
+	IsShared bool
 	Excluded Interface
 	Choices  []string
 	Range    *Range
@@ -94,15 +94,14 @@ func define[T string | []string | bool | int | uint64 | float64](option Option) 
 // An empty kind selects the options of all kinds.
 func ListOptions(kind Kind, interfaces Interface) []*Option {
 	return slices.DeleteFunc(slices.Clone(allOptions), func(option *Option) bool {
-		return option.Excluded&interfaces != 0 || kind != "" && !option.AppliesTo(kind)
+		return option.Excluded&interfaces != 0 || kind != "" && !FindResultKind(kind).Accepts(option)
 	})
 }
 
-// AppliesTo reports whether a result kind accepts the option. A plot accepts what it shares with a report.
-func (o *Option) AppliesTo(kind Kind) bool {
-	isSharedWithReport := kind == Plot && (o == ThresholdsOption.Option || o == ClassesOption.Option)
-	return o.Kinds == nil || slices.Contains(o.Kinds, kind) || isSharedWithReport
-}
+func (o *Option) getOption() *Option { return o }
+
+// Suggest names the option in an error, with at most one example of its value.
+func (o *Option) Suggest(value ...string) suggest.Option { return suggest.NewOption(o.Name, value...) }
 
 // FindOption returns the option with a name, or nil.
 func FindOption(name string) *Option {

@@ -17,42 +17,40 @@ var (
 		Help: "score column; repeat it to give one for each class",
 	})
 	LabelOption = define[[]string](Option{
-		Name: "label", Placeholder: "column", Default: []string{"label"}, IsUnsplit: true, Excluded: InSQL | InSpark,
+		Name: "label", Placeholder: "column", Default: []string{"label"}, IsUnsplit: true, Excluded: InSQL | InSpark, IsShared: true,
 		Help: "column of true classes; repeat it to give one for each score column (multi-label)",
 	})
 	ModelsOption = define[[]string](Option{
 		Name: "models", Placeholder: "columns", Excluded: InSQL | InSpark,
-		Kinds: []Kind{Sweep, Summary, Best, Confusion, Calibration, Gains, Drift, Report, Plot},
-		Help:  "score columns of several models, instead of score; each gets its own result",
+		Help: "score columns of several models, instead of score; each gets its own result",
 	})
 	PositiveOption = define[string](Option{
-		Name: "positive", Placeholder: "class", Excluded: InSQL,
+		Name: "positive", Placeholder: "class", Excluded: InSQL, IsShared: true,
 		Help: "positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no",
 	})
 	OneVsRestOption = define[bool](Option{
-		Name: "one_vs_rest", Excluded: InSQL,
+		Name: "one_vs_rest", Excluded: InSQL, IsShared: true,
 		Help: "count every other label as negative",
 	})
 	CaseSensitiveOption = define[bool](Option{
-		Name: "case_sensitive", Excluded: InSQL,
+		Name: "case_sensitive", Excluded: InSQL, IsShared: true,
 		Help: "treat labels that differ only in letter case as different classes, except true, false, yes and no",
 	})
 	ClassesOption = define[[]string](Option{
 		Name: "classes", Placeholder: "classes", Excluded: InSQL | InSpark,
-		Kinds: []Kind{Sweep, Summary, Best, Confusion, Calibration, Gains, Report},
-		Help:  "class of each score column, or of each element of a list of scores (default: the columns' names)",
+		Help: "class of each score column, or of each element of a list of scores (default: the columns' names)",
 	})
 	RivalOption = define[string](Option{
-		Name: "rival", Placeholder: "column", Kinds: []Kind{Best, Compare, Report}, Excluded: InSQL | InSpark,
+		Name: "rival", Placeholder: "column", Excluded: InSQL | InSpark,
 		Help: "score column of a second model, to compare with; rows that lack it are skipped",
 	})
 	PredictedOption = define[string](Option{
-		Name: "predicted", Placeholder: "column", Kinds: []Kind{Confusion}, Excluded: InSQL | InSpark,
+		Name: "predicted", Placeholder: "column", Excluded: InSQL | InSpark,
 		Help: "column of predicted classes, instead of a score",
 	})
 	PerClassOption = define[bool](Option{
-		Name: "per_class", Scope: OutputScope, Kinds: []Kind{Confusion}, Excluded: InSQL,
-		Help: "give each class's one-vs-rest metrics instead of the matrix's cells",
+		Name: "per_class", Scope: OutputScope, Excluded: InSQL,
+		Help: "give each class's one-vs-rest metrics, instead of the matrix's cells or metrics",
 	})
 	WeightOption = define[string](Option{
 		Name: "weight", Placeholder: "column", Excluded: InSQL | InSpark,
@@ -67,95 +65,95 @@ var (
 		Help: "skip rows whose score or label is NaN",
 	})
 	ThresholdsOption = define[[]string](Option{
-		Name: "thresholds", Placeholder: "list", Scope: OutputScope, Kinds: []Kind{Sweep, Best, Counts, Report},
+		Name: "thresholds", Placeholder: "list", Scope: OutputScope,
 		Help: "fixed thresholds: a list such as 0.2,0.5,0.8 or a range such as 0:1:0.01 (default: every distinct score)",
 	})
 	ThresholdOption = define[string](Option{
-		Name: "threshold", Placeholder: "number", Scope: OutputScope, Kinds: []Kind{Confusion, Drift},
+		Name: "threshold", Placeholder: "number", Scope: OutputScope,
 		Help: "threshold of the confusion matrix, or of the flagged rates",
 	})
 	RuleOption = define[string](Option{
-		Name: "rule", Placeholder: "rule", Default: "ge", Choices: []string{"ge", "gt"},
+		Name: "rule", Placeholder: "rule", Default: "ge", Choices: []string{"ge", "gt"}, IsShared: true,
 		Help: "flag a row if score >= threshold (ge) or score > threshold (gt)",
 	})
 	MetricsOption = define[[]string](Option{
-		Name: "metrics", Placeholder: "metrics", Scope: OutputScope, Kinds: []Kind{Sweep, Summary, Best, Confusion},
+		Name: "metrics", Placeholder: "metrics", Scope: OutputScope,
 		Help: "metrics to compute instead of the default ones; thresher metrics lists them",
 	})
 	MaximizeOption = define[string](Option{
-		Name: "maximize", Placeholder: "metric", Scope: OutputScope, Kinds: []Kind{Best},
+		Name: "maximize", Placeholder: "metric", Scope: OutputScope,
 		Help: "metric to maximize (default: fbeta if beta is set, otherwise f1)",
 	})
 	MinimizeOption = define[string](Option{
-		Name: "minimize", Placeholder: "metric", Scope: OutputScope, Kinds: []Kind{Best},
+		Name: "minimize", Placeholder: "metric", Scope: OutputScope,
 		Help: "metric to minimize (default: cost if a cost is set)",
 	})
 	SubjectToOption = define[string](Option{
-		Name: "subject_to", Placeholder: "condition", Scope: OutputScope, Kinds: []Kind{Sweep, Best}, Conjunction: "%s and %s",
+		Name: "subject_to", Placeholder: "condition", Scope: OutputScope, Conjunction: "%s and %s",
 		Help: "constraint on the thresholds, such as 'recall >= 0.9 and fpr < 0.1'",
 	})
 	FoldsOption = define[int](Option{
-		Name: "folds", Placeholder: "number", Scope: OutputScope, Kinds: []Kind{Best, Report}, Excluded: InSpark,
+		Name: "folds", Placeholder: "number", Scope: OutputScope, Excluded: InSpark,
 		Range: &Range{Min: 2, Max: core.MaxFolds},
 		Help:  "number of stratified folds for cross-validating the threshold",
 	})
 	FoldByOption = define[string](Option{
-		Name: "fold_by", Placeholder: "column", Kinds: []Kind{Best, Report}, Excluded: InSpark,
+		Name: "fold_by", Placeholder: "column", Excluded: InSpark,
 		Help: "column whose values are the cross-validation folds",
 	})
 	BootstrapOption = define[int](Option{
-		Name: "bootstrap", Placeholder: "number", Scope: OutputScope, Kinds: []Kind{Summary, Best}, Excluded: InSpark,
+		Name: "bootstrap", Placeholder: "number", Scope: OutputScope, Excluded: InSpark,
 		Range: &Range{Min: 1, Max: core.MaxReplicates},
 		Help:  "number of bootstrap replicates, for the intervals METRIC_low and METRIC_high",
 	})
 	SeedOption = define[uint64](Option{
-		Name: "seed", Placeholder: "number", Default: uint64(0), Scope: OutputScope, Kinds: []Kind{Summary, Best, Report}, Excluded: InSpark,
+		Name: "seed", Placeholder: "number", Default: uint64(0), Scope: OutputScope, Excluded: InSpark,
 		Help: "random seed of the folds and the bootstrap",
 	})
 	BinsOption = define[int](Option{
-		Name: "bins", Placeholder: "number", Default: 10, Scope: OutputScope, Kinds: []Kind{Calibration, Gains, Drift, Report, Plot},
+		Name: "bins", Placeholder: "number", Default: 10, Scope: OutputScope,
 		Range: &Range{Min: 1, Max: core.MaxCalibrationBins},
 		Help:  "number of bins",
 	})
 	BinningOption = define[string](Option{
 		Name: "binning", Placeholder: "method", Default: "uniform", Choices: []string{"uniform", "quantile"},
-		Scope: OutputScope, Kinds: []Kind{Calibration, Report, Plot},
-		Help: "calibration bins of equal width or of equal size",
+		Scope: OutputScope,
+		Help:  "calibration bins of equal width or of equal size",
 	})
 	TitleOption = define[string](Option{
-		Name: "title", Placeholder: "text", Scope: OutputScope, Kinds: []Kind{Report, Plot},
+		Name: "title", Placeholder: "text", Scope: OutputScope,
 		Help: "title (default: the input's name, or the chart's)",
 	})
 	ViewOption = define[string](Option{
-		Name: "view", Placeholder: "class", Default: "positive", Choices: []string{"positive", "negative"}, Kinds: []Kind{Curve, Plot},
+		Name: "view", Placeholder: "class", Default: "positive", Choices: []string{"positive", "negative"},
 		Help: "class that a curve treats as positive",
 	})
 	BetaOption = define[float64](Option{
-		Name: "beta", Placeholder: "number", Default: 1.0, Range: &Range{Max: math.Inf(1), ExcludesMin: true},
+		Name: "beta", Placeholder: "number", Default: 1.0, Range: &Range{Max: math.Inf(1), ExcludesMin: true}, IsShared: true,
 		Help: "weight of recall relative to precision in fbeta",
 	})
 	CostFPOption = define[string](Option{
-		Name: "cost_fp", Placeholder: "cost", Default: "1",
+		Name: "cost_fp", Placeholder: "cost", Default: "1", IsShared: true,
 		Help: "cost of a false positive: a number or a column",
 	})
 	CostFNOption = define[string](Option{
-		Name: "cost_fn", Placeholder: "cost", Default: "1",
+		Name: "cost_fn", Placeholder: "cost", Default: "1", IsShared: true,
 		Help: "cost of a false negative: a number or a column",
 	})
 	CostTPOption = define[string](Option{
-		Name: "cost_tp", Placeholder: "cost", Default: "0",
+		Name: "cost_tp", Placeholder: "cost", Default: "0", IsShared: true,
 		Help: "cost of a true positive: a number or a column; a benefit is negative",
 	})
 	CostTNOption = define[string](Option{
-		Name: "cost_tn", Placeholder: "cost", Default: "0",
+		Name: "cost_tn", Placeholder: "cost", Default: "0", IsShared: true,
 		Help: "cost of a true negative: a number or a column; a benefit is negative",
 	})
 	ConfidenceOption = define[float64](Option{
-		Name: "confidence", Placeholder: "number", Default: 0.95, Range: &Range{Max: 1, ExcludesMin: true},
+		Name: "confidence", Placeholder: "number", Default: 0.95, Range: &Range{Max: 1, ExcludesMin: true}, IsShared: true,
 		Help: "level of confidence intervals",
 	})
 	MaxFPROption = define[float64](Option{
-		Name: "max_fpr", Placeholder: "number", Default: 0.1, Scope: OutputScope, Kinds: []Kind{Summary, Report},
+		Name: "max_fpr", Placeholder: "number", Default: 0.1, Scope: OutputScope,
 		Range: &Range{Max: 1, ExcludesMin: true},
 		Help:  "false positive rate up to which partial_auc integrates",
 	})

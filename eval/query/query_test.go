@@ -28,8 +28,13 @@ func TestReferenceIsCurrent(t *testing.T) {
 		if option.FormatDefault() != "" {
 			help += " (default: " + option.FormatDefault() + ")"
 		}
-		for _, kind := range option.Kinds {
-			kinds = append(kinds, string(kind))
+		for _, kind := range ResultKinds {
+			if kind.Uses(option) {
+				kinds = append(kinds, string(kind.Kind))
+			}
+		}
+		if len(kinds) == len(ResultKinds) {
+			kinds = nil
 		}
 		for index, name := range []string{"SQL", "Spark", "Python"} {
 			if option.Excluded>>index&1 == 1 {
@@ -60,7 +65,7 @@ func TestDefaultObjective(t *testing.T) {
 	} {
 		plan, err := newPlan(Best, options)
 		testkit.RequireNoError(t, err)
-		testkit.AssertEqual(t, fmt.Sprint(plan.Goal.Metric.Name, " ", plan.Goal.Minimize), expected)
+		testkit.AssertEqual(t, fmt.Sprint(plan.goal.Metric.Name, " ", plan.goal.Minimize), expected)
 	}
 }
 
@@ -85,10 +90,10 @@ func TestLabelErrorsOfferOnlyCorrectAdvice(t *testing.T) {
 	plan, err := newPlan(Summary, `{}`)
 	testkit.RequireNoError(t, err)
 	for _, valid := range [][]string{{"0", "1"}, {"-1", "1.0"}, {"TRUE", "False"}, {"yes", "no"}, {"0"}} {
-		testkit.RequireNoError(t, plan.CheckLabels(valid, true))
+		testkit.RequireNoError(t, plan.layout.CheckLabels(valid, true))
 	}
 	for labels, wrongAdvice := range map[string]string{"0 1 #REF!": "--one-vs-rest", "0 1 ?": "--one-vs-rest", "bad good": "--positive bad"} {
-		err := plan.CheckLabels(strings.Fields(labels), true)
+		err := plan.layout.CheckLabels(strings.Fields(labels), true)
 		if err == nil || strings.Contains(err.Error(), wrongAdvice) {
 			t.Errorf("%s: %v", labels, err)
 		}
@@ -120,7 +125,8 @@ func TestGroupsMatchANaiveCount(t *testing.T) {
 	for _, cardinality := range []int{1, 7, 3000} {
 		plan, err := newPlan(Sweep, `{"by": ["a", "b", "c"], "thresholds": 0.5}`)
 		testkit.RequireNoError(t, err)
-		aggregator := NewAggregator(nil, plan)
+		aggregator, err := NewAggregator(nil, plan)
+		testkit.RequireNoError(t, err)
 		appenders := []*Appender{aggregator.NewAppender(), aggregator.NewAppender()}
 		expected := map[string]float64{}
 		for batchIndex := range 6 {
@@ -131,7 +137,7 @@ func TestGroupsMatchANaiveCount(t *testing.T) {
 					value := fmt.Sprint(random.IntN(cardinality))
 					code, _ := aggregator.Keys[key].GetCode(value)
 					batch.Keys[key] = append(batch.Keys[key], code)
-					names = append(names, plan.By[key]+"="+value)
+					names = append(names, plan.layout.By[key]+"="+value)
 				}
 				score := random.Float64()
 				batch.Scores[0].Float64 = append(batch.Scores[0].Float64, score)

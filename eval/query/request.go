@@ -2,7 +2,7 @@
 // defaults, the label rules and the result columns, so every interface returns the same results.
 //
 // A [Request] becomes one [Plan] for each [Kind] of result. An [Aggregator] counts the rows once for
-// all its plans, and returns a [Table] for each.
+// all plans of one [Layout], and returns a [Table] for each.
 package query
 
 import (

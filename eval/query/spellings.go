@@ -33,12 +33,12 @@ func (d *Dictionary) addSpelling(code int32, value string) {
 	d.values[code] = spellings[0]
 }
 
-// DescribeMergedSpellings lists the labels that the option case_sensitive would keep apart, or returns ""
+// CheckSpellings returns a notice that lists the labels that the option case_sensitive would keep apart, or nil
 // if there are none. It is called after [Aggregator.Finish].
-func (a *Aggregator) DescribeMergedSpellings() string {
+func (a *Aggregator) CheckSpellings() error {
 	const maxLabelCount = 10
 	var missingCodes []int32
-	if a.HasPredictions() {
+	if a.layout.HasPredictions() {
 		missingCodes = findMissingClasses(a.Labels.ListValues())
 	}
 	var lists []string
@@ -51,5 +51,9 @@ func (a *Aggregator) DescribeMergedSpellings() string {
 	if len(lists) > maxLabelCount {
 		lists = append(lists[:maxLabelCount], fmt.Sprintf("and %d more", len(lists)-maxLabelCount))
 	}
-	return strings.Join(lists, "; ")
+	if lists == nil {
+		return nil
+	}
+	return suggest.Errorf("labels that differ only in letter case were merged: %s. Add %s to keep them apart",
+		strings.Join(lists, "; "), CaseSensitiveOption.Suggest())
 }

@@ -21,12 +21,17 @@ func TestSpellingsOfLabels(t *testing.T) {
 	} {
 		plan, err := newPlan(Confusion, fmt.Sprintf(`{"predicted": "guess", "case_sensitive": %t}`, c.isCaseSensitive))
 		testkit.RequireNoError(t, err)
-		aggregator := NewAggregator(nil, plan)
+		aggregator, err := NewAggregator(nil, plan)
+		testkit.RequireNoError(t, err)
 		for label := range strings.FieldsSeq(c.labels) {
 			_, err := aggregator.Labels.GetCode(label)
 			testkit.RequireNoError(t, err)
 		}
 		testkit.AssertEqual(t, aggregator.Labels.ListValues()[1:], strings.Fields(c.expectedClasses))
-		testkit.AssertEqual(t, aggregator.DescribeMergedSpellings(), c.expectedMerges)
+		if c.expectedMerges == "" {
+			testkit.RequireNoError(t, aggregator.CheckSpellings())
+		} else {
+			testkit.AssertErrorContains(t, aggregator.CheckSpellings(), "merged: "+c.expectedMerges+". Add")
+		}
 	}
 }

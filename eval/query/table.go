@@ -1,16 +1,9 @@
 package query
 
 import (
-	"fmt"
-	"maps"
-	"math"
 	"slices"
-	"sync"
-	"sync/atomic"
 
-	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/parallel"
-	"github.com/thresher-sql/thresher/internal/suggest"
 )
 
 // Table is a result: key columns, then numeric columns. Its rows are computed as they are read.
@@ -18,15 +11,11 @@ type Table struct {
 	Keys    []Key
 	Columns []Column
 
-	plan             *Plan
-	groups           *GroupList
-	mu               sync.Mutex
-	infeasibleGroups map[int][]int32 // the codes, by group index
-	collected        *ResultChunk    // once collected
-	// compute is set for a table that derives from another.
-	compute func() (*ResultChunk, error)
-	// The rows of all groups whose ROC AUC has been computed, and of those where it is far below 0.5.
-	rankedCount, invertedCount atomic.Int64
+	plan       *Plan
+	groups     *GroupList
+	aggregator *Aggregator  // nil for the table of [Plan.NewTable]
+	collected  *ResultChunk // once collected
+	notices    noticeLog
 }
 
 // Key is a column whose rows are codes of a dictionary.
@@ -62,7 +51,7 @@ func (c *ResultChunk) GetRowCodes(row int) []int32 {
 
 // NewTable returns the plan's result over some counts, with no key columns.
 func (p *Plan) NewTable(groups *GroupList, weighted bool) *Table {
-	return &Table{Columns: p.ListColumns(weighted), plan: p, groups: groups, infeasibleGroups: map[int][]int32{}}
+	return &Table{Columns: p.ListColumns(weighted), plan: p, groups: groups}
 }
 
 // chunkEntryCount is the approximate number of entries of counts in one task.
@@ -72,7 +61,7 @@ const chunkEntryCount = 64 << 10
 const maxSmallEntryCount = 4 * chunkEntryCount
 
 // GetWorkerCount returns the maximum number of goroutines that [Table.VisitChunks] uses.
-func (t *Table) GetWorkerCount() int { return parallel.GetWorkerCount(t.plan.Options.Threads, 1<<30) }
+func (t *Table) GetWorkerCount() int { return parallel.GetWorkerCount(t.plan.options.Threads, 1<<30) }
 
 // ChunkVisitor receives a chunk that is valid during the call. Calls run concurrently until they call
 // waitForTurn, and after it sequentially in table order. waitForTurn returns false if an earlier chunk
@@ -82,12 +71,12 @@ type ChunkVisitor func(worker int, chunk *ResultChunk, waitForTurn func() bool) 
 // VisitChunks computes the rows. Small groups are distributed over the workers, and a large group uses
 // all of them.
 func (t *Table) VisitChunks(visit ChunkVisitor) error {
-	if t.compute != nil {
-		chunk, err := t.compute()
-		if err != nil || chunk.Len() == 0 {
+	if appendAllGroups := t.plan.kind.appendAllGroups; appendAllGroups != nil {
+		builder := &chunkBuilder{Table: t, ResultChunk: t.newChunk(), options: t.plan.options}
+		if err := appendAllGroups(builder, t.aggregator); err != nil || builder.Len() == 0 {
 			return err
 		}
-		t.collected = chunk
+		t.collected = builder.ResultChunk
 	}
 	if t.collected != nil && t.collected.Len() > 0 {
 		chunk := t.newChunk()
@@ -122,14 +111,14 @@ func (s *tableScan) getMaxSmallSize(sizes []int) int {
 		return chunkEntryCount
 	}
 	total := 0
-	for i := 0; i < len(sizes) && !s.plan.IsStreamed(); i++ {
+	for i := 0; i < len(sizes) && !s.plan.kind.IsStreamed(); i++ {
 		total += sizes[i]
 	}
 	return max(maxSmallEntryCount, total/(8*s.GetWorkerCount()))
 }
 
 func (s *tableScan) scanGroups(groups []GroupCounts) error {
-	classes := s.plan.GetClassCount()
+	classes := s.plan.layout.GetClassCount()
 	sizes := make([]int, len(groups))
 	for i, group := range groups {
 		sizes[i] = group.Counts.GetEntryCount()
@@ -140,8 +129,8 @@ func (s *tableScan) scanGroups(groups []GroupCounts) error {
 	for first := 0; first < len(groups); first += classes {
 		classGroups := groups[first : first+classes]
 		size := sizes[first] + 32
-		if s.plan.Grid != nil {
-			size += len(s.plan.Grid.GetThresholds())
+		if s.plan.grid != nil {
+			size += len(s.plan.grid.GetThresholds())
 		}
 		if size > maxSmallSize {
 			if err := s.scanSmallGroups(tasks); err != nil {
@@ -173,8 +162,8 @@ type tableScan struct {
 
 // runTasks runs tasks that each fill one chunk.
 func (s *tableScan) runTasks(tasks, threadsPerTask int, fill func(i int, out *chunkBuilder) error) error {
-	return parallel.RunOrderedTasks(s.plan.Options.Threads, tasks, func(worker, i int, waitForTurn func() bool) error {
-		out := &chunkBuilder{Table: s.Table, ResultChunk: &s.chunks[worker], options: s.plan.Options}
+	return parallel.RunOrderedTasks(s.plan.options.Threads, tasks, func(worker, i int, waitForTurn func() bool) error {
+		out := &chunkBuilder{Table: s.Table, ResultChunk: &s.chunks[worker], options: s.plan.options}
 		out.options.Threads = threadsPerTask
 		out.Codes = resetColumns(out.Codes, len(s.Keys))
 		out.Values = resetColumns(out.Values, len(s.Columns))
@@ -198,11 +187,11 @@ func (s *tableScan) scanSmallGroups(tasks [][]GroupCounts) error {
 }
 
 func (s *tableScan) scanLargeGroup(group []GroupCounts) error {
-	if !s.plan.IsStreamed() {
-		return s.runTasks(1, s.plan.Options.Threads, func(_ int, out *chunkBuilder) error { return out.appendGroup(group) })
+	if !s.plan.kind.IsStreamed() {
+		return s.runTasks(1, s.plan.options.Threads, func(_ int, out *chunkBuilder) error { return out.appendGroup(group) })
 	}
 	for i := range group {
-		tasks, err := s.plan.createTasks(s.plan, &group[i], s.plan.Options)
+		tasks, err := s.plan.kind.createTasks(s.plan, &group[i], s.plan.options)
 		if err == nil {
 			err = s.runTasks(len(tasks), 1, func(i int, out *chunkBuilder) error { return tasks[i](out) })
 		}
@@ -253,47 +242,4 @@ func (t *Table) DescribeGroup(codes []int32) string {
 		}
 	}
 	return group.Describe(names)
-}
-
-// HasInvertedScores reports whether most rows are in groups whose ROC AUC is far below 0.5, after the
-// rows have been read.
-func (t *Table) HasInvertedScores() bool { return 2*t.invertedCount.Load() > t.rankedCount.Load() }
-
-func (t *Table) recordAUC(auc, rowCount float64) {
-	const maxInvertedAUC = 0.35
-	if !math.IsNaN(auc) {
-		t.rankedCount.Add(int64(math.Ceil(rowCount)))
-	}
-	if auc <= maxInvertedAUC {
-		t.invertedCount.Add(int64(math.Ceil(rowCount)))
-	}
-}
-
-// GetInfeasibleError lists the groups in which no threshold satisfies the constraints, after the rows
-// have been read. It wraps [core.ErrNoThreshold], and is nil if there are none.
-func (t *Table) GetInfeasibleError() error {
-	if len(t.infeasibleGroups) == 0 {
-		return nil
-	}
-	totals, rules, err := SumClasses(t.groups, t.plan.GetClassCount(), t.plan.MinPerClass)
-	if err != nil {
-		return err
-	}
-	var groups []string
-	for _, i := range slices.Sorted(maps.Keys(t.infeasibleGroups)) {
-		if !rules[i%len(rules)].IsExempt(totals[i]) {
-			groups = append(groups, t.DescribeGroup(t.infeasibleGroups[i]))
-		}
-	}
-	if groups == nil && len(t.infeasibleGroups) < t.groups.Len {
-		return nil
-	}
-	reason := fmt.Sprintf("%s is undefined at every threshold", t.plan.Goal.Metric.Name)
-	if condition := t.plan.Goal.SubjectTo; len(condition) > 0 {
-		reason = fmt.Sprintf("none gives %s with %s defined", condition, t.plan.Goal.Metric.Name)
-	}
-	if len(t.Keys) > 0 && groups != nil {
-		reason += ", for " + suggest.FormatList(groups)
-	}
-	return fmt.Errorf("%w: %s", core.ErrNoThreshold, reason)
 }

@@ -13,7 +13,7 @@ type Binning struct {
 func (cursor *Cursor) NewBinning(grid *Grid) *Binning {
 	counts := &Counts{storage: Storage{Grid: grid}, skipped: cursor.skipped, weighted: cursor.params.weighted}
 	counts.inheritedTerms = cursor.params.sideTerms
-	counts.bins.allocate(2*(len(grid.thresholds)+1), true)
+	counts.bins.allocate(grid.getSlotCount(), true)
 	return &Binning{Counts: counts, cursor: cursor}
 }
 

@@ -22,7 +22,14 @@ type Bootstrap struct {
 const MaxReplicates = 1_000_000
 
 // Interval is a percentile interval at the confidence level of the options. It is NaN if no replicate has a value.
-type Interval struct{ Low, High float64 }
+type Interval struct {
+	Low, High float64
+	// DefinedShare is the fraction of the replicates that have a value. The others are left out.
+	DefinedShare float64
+}
+
+// FeasibleShare is the DefinedShare of the best threshold.
+var FeasibleShare = &Metric{Name: "feasible_share", Description: "The fraction of replicates in which some threshold meets the conditions."}
 
 // SummarizeIntervals returns an interval for each summary metric.
 func (b Bootstrap) SummarizeIntervals(counts *Counts, options Options, metrics Metrics) ([]Interval, error) {
@@ -66,7 +73,7 @@ func (b Bootstrap) computeIntervals(
 	case b.ReplicateCount < 1 || b.ReplicateCount > MaxReplicates:
 		return nil, fmt.Errorf("bootstrap is %d, but must be from 1 to %d", b.ReplicateCount, MaxReplicates)
 	case cursor.params.weighted || cursor.params.hasCostColumns():
-		return nil, errors.New("rows with weights or a cost column cannot be resampled from their counts: remove those, or bootstrap")
+		return nil, errors.New("bootstrap needs counts without weights or cost columns")
 	case cursor.isStrict || !cursor.isExact:
 		merges = [2]bool{}
 	}
@@ -103,6 +110,7 @@ func (b Bootstrap) computeIntervals(
 		slices.Sort(sorted)
 		tail := (1 - cursor.params.Confidence) / 2
 		intervals[column] = Interval{Low: getPercentile(sorted, tail), High: getPercentile(sorted, 1-tail)}
+		intervals[column].DefinedShare = float64(len(sorted)) / float64(b.ReplicateCount)
 	}
 	return intervals, err
 }

@@ -37,7 +37,7 @@ const maxLoadedRangeCount = 64
 // ranges that can hold an optimum.
 func (cursor *Cursor) CrossValidate(folds Folds, goal Goal) (HeldOut, error) {
 	if folds.getCount() < 2 || folds.getCount() > MaxFolds {
-		return HeldOut{}, fmt.Errorf("there are %d folds, but there must be from 2 to %d", folds.getCount(), MaxFolds)
+		return HeldOut{}, fmt.Errorf("the number of folds is %d, but must be from 2 to %d", folds.getCount(), MaxFolds)
 	}
 	if cursor.Positives+cursor.Negatives == 0 {
 		return HeldOut{}, ErrNoThreshold

@@ -13,7 +13,6 @@ var maxDenseSlots = 1 << 21
 type denseBins struct {
 	counts   []uint32
 	rowCount int // bounds every counter, to prevent overflow
-	slots    [encodeBatchLength]int32
 }
 
 // canCountDensely reports whether addDensely accepts rows.
@@ -33,11 +32,7 @@ func (w *Writer) addDensely(ids []int32, rows *Rows) {
 	slotCount := grid.getSlotCount()
 	dense.counts = append(dense.counts, make([]uint32, w.groupCount*slotCount-len(dense.counts))...)
 	dense.rowCount += len(ids)
-	for start := 0; start < len(ids); start += encodeBatchLength {
-		slots := dense.slots[:min(encodeBatchLength, len(ids)-start)]
-		grid.locateRows(slots, rows, start)
-		incrementSlots(dense.counts, ids[start:], slots, slotCount)
-	}
+	grid.visitSlots(rows, func(start int, slots []int32) { incrementSlots(dense.counts, ids[start:], slots, slotCount) })
 }
 
 func incrementSlots(counts []uint32, ids, slots []int32, slotCount int) {
@@ -69,23 +64,17 @@ func (w *Writer) flushDenseBins() {
 	w.dense = nil
 }
 
-// AddGrouped counts each row in its own counts, which must all be on this grid. The rows must have no
+// AddGrouped counts each row in the target of its id, which must be on this grid. The rows must have no
 // weights and no rival.
-func (g *Grid) AddGrouped(targets []*Counts, rows Rows) error {
-	if err := rows.Validate(); err != nil {
-		return err
-	}
-	scratch := gridScratches.Get().(*gridScratch)
-	defer gridScratches.Put(scratch)
-	for start := 0; start < len(targets); start += encodeBatchLength {
-		slots := scratch.slots[:min(encodeBatchLength, len(targets)-start)]
-		g.locateRows(slots, &rows, start)
-		for i, counts := range targets[start:][:len(slots)] {
-			if counts.bins.counts == nil {
-				counts.bins.allocate(g.getSlotCount(), false)
-			}
-			counts.bins.counts[slots[i]]++
+func (g *Grid) AddGrouped(targets []*Counts, ids []int32, rows *Rows) {
+	for _, counts := range targets {
+		if counts.bins.counts == nil {
+			counts.bins.allocate(g.getSlotCount(), false)
 		}
 	}
-	return nil
+	g.visitSlots(rows, func(start int, slots []int32) {
+		for i, id := range ids[start:][:len(slots)] {
+			targets[id].bins.counts[slots[i]]++
+		}
+	})
 }

@@ -54,63 +54,75 @@ func (b *bins) merge(other *bins) {
 	}
 }
 
-type gridScratch struct {
-	slots      [encodeBatchLength]int32
-	histograms [maxHistogramSlots][4]uint32
-}
+// histograms has four counters for each slot, to avoid store-to-load dependencies between consecutive rows of one bin.
+type histograms [maxHistogramSlots][4]uint32
 
 const maxHistogramSlots = 1024
 
-var gridScratches = sync.Pool{New: func() any { return new(gridScratch) }}
+var (
+	histogramPool = sync.Pool{New: func() any { return new(histograms) }}
+	slotBuffers   = sync.Pool{New: func() any { return new([encodeBatchLength]int32) }}
+)
 
 // getSlotCount returns the number of counters for one group: one for each interval and label.
 func (g *Grid) getSlotCount() int { return 2 * (len(g.thresholds) + 1) }
 
-// locateRows writes the counter index of len(slots) rows, from the row start.
-func (g *Grid) locateRows(slots []int32, rows *Rows, start int) {
+// visitSlots passes the counter index of each row, in batches that fit the L1 cache. All counting on a grid uses it.
+func (g *Grid) visitSlots(rows *Rows, visit func(start int, slots []int32)) {
 	locator := g.locators[rows.GetScoreType()]()
-	end := start + len(slots)
-	if rows.Scores32 != nil {
-		kernel.LocateBins(locator, slots, rows.Scores32[start:end], rows.Labels[start:end])
-	} else {
-		kernel.LocateBins(locator, slots, rows.Scores[start:end], rows.Labels[start:end])
+	buffer := slotBuffers.Get().(*[encodeBatchLength]int32)
+	defer slotBuffers.Put(buffer)
+	for start := 0; start < len(rows.Labels); start += encodeBatchLength {
+		end := min(start+encodeBatchLength, len(rows.Labels))
+		slots := buffer[:end-start]
+		if rows.Scores32 != nil {
+			kernel.LocateBins(locator, slots, rows.Scores32[start:end], rows.Labels[start:end])
+		} else {
+			kernel.LocateBins(locator, slots, rows.Scores[start:end], rows.Labels[start:end])
+		}
+		visit(start, slots)
 	}
 }
 
 func (g *Grid) countRows(b *bins, rows *Rows) {
 	size := g.getSlotCount()
 	b.allocate(size, rows.Weights != nil)
-	scratch := gridScratches.Get().(*gridScratch)
-	defer gridScratches.Put(scratch)
-
-	// Four counters for each slot avoid store-to-load dependencies between consecutive rows of one bin.
-	isLongBatch := len(rows.Labels) >= 8*size && len(rows.Labels) <= math.MaxInt32
-	useHistograms := rows.Weights == nil && size <= maxHistogramSlots && isLongBatch
-	for start := 0; start < len(rows.Labels); start += encodeBatchLength {
-		end := min(start+encodeBatchLength, len(rows.Labels))
-		slots := scratch.slots[:end-start]
-		g.locateRows(slots, rows, start)
+	if isLong := len(rows.Labels) >= 8*size && len(rows.Labels) <= math.MaxInt32; isLong && rows.Weights == nil && size <= maxHistogramSlots {
+		g.countInHistograms(b, rows)
+		return
+	}
+	g.visitSlots(rows, func(start int, slots []int32) {
 		if rows.Weights != nil {
 			for i, slot := range slots {
 				b.add(int(slot), rows.Weights[start+i])
 			}
-			continue
-		}
-		for histograms := &scratch.histograms; useHistograms && len(slots) >= 4; slots = slots[4:] {
-			histograms[slots[0]&(maxHistogramSlots-1)][0]++
-			histograms[slots[1]&(maxHistogramSlots-1)][1]++
-			histograms[slots[2]&(maxHistogramSlots-1)][2]++
-			histograms[slots[3]&(maxHistogramSlots-1)][3]++
+			return
 		}
 		for _, slot := range slots {
 			b.counts[slot]++
 		}
+	})
+}
+
+func (g *Grid) countInHistograms(b *bins, rows *Rows) {
+	counters := histogramPool.Get().(*histograms)
+	defer histogramPool.Put(counters)
+	g.visitSlots(rows, func(_ int, slots []int32) { counters.increment(slots) })
+	for slot, lanes := range counters[:len(b.counts)] {
+		b.counts[slot] += float64(lanes[0] + lanes[1] + lanes[2] + lanes[3])
 	}
-	if useHistograms {
-		for slot, t := range scratch.histograms[:size] {
-			b.counts[slot] += float64(t[0] + t[1] + t[2] + t[3])
-		}
-		clear(scratch.histograms[:size])
+	clear(counters[:len(b.counts)])
+}
+
+func (h *histograms) increment(slots []int32) {
+	for ; len(slots) >= 4; slots = slots[4:] {
+		h[slots[0]&(maxHistogramSlots-1)][0]++
+		h[slots[1]&(maxHistogramSlots-1)][1]++
+		h[slots[2]&(maxHistogramSlots-1)][2]++
+		h[slots[3]&(maxHistogramSlots-1)][3]++
+	}
+	for _, slot := range slots {
+		h[slot][0]++
 	}
 }
 

@@ -1,6 +1,9 @@
 package core
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // Matrix is a confusion matrix of any number of classes, as a list of its cells.
 type Matrix []Cell
@@ -46,4 +49,60 @@ func (m Matrix) ComputeAccuracy() (accuracy, baseline float64, majority int) {
 		total += support
 	}
 	return correct / total, slices.Max(supports) / total, slices.Index(supports, slices.Max(supports))
+}
+
+// MatrixMetrics describe a whole matrix of any number of classes.
+var MatrixMetrics = Metrics{Accuracy, BalancedAccuracy, F1Macro, F1Weighted, MCC, Kappa}
+
+// ComputeMetric returns N or one of [MatrixMetrics], as scikit-learn defines it over the classes that occur.
+func (m Matrix) ComputeMetric(metric *Metric) float64 {
+	classes := m.GetClassCurve()
+	supports := classes.Values(Positives)
+	var total, correct float64
+	for i, support := range supports {
+		total += support
+		correct += classes.TP[i]
+	}
+	// Each of these is total² times a covariance of the classes' indicators.
+	var covariance, actualVariance, predictedVariance, chanceDisagreement float64
+	for i, support := range supports {
+		predicted := classes.TP[i] + classes.FP[i]
+		covariance += classes.TP[i]*classes.TN[i] - classes.FP[i]*classes.FN[i]
+		actualVariance += support * (total - support)
+		predictedVariance += predicted * (total - predicted)
+		chanceDisagreement += support * (total - predicted)
+	}
+	switch metric {
+	case Accuracy:
+		return correct / total
+	case BalancedAccuracy:
+		return averageDefined(classes.Values(Recall))
+	case F1Macro:
+		return averageDefined(classes.Values(F1))
+	case F1Weighted:
+		_, weighted := AverageClasses(classes.Values(F1), supports)
+		return weighted
+	case MCC:
+		return normalizeCovariance(covariance, math.Sqrt(actualVariance)*math.Sqrt(predictedVariance))
+	case Kappa:
+		return normalizeCovariance(covariance, chanceDisagreement)
+	}
+	return total
+}
+
+// normalizeCovariance returns a value from -1 to 1, or NaN for a divisor of 0, despite rounding errors.
+func normalizeCovariance(dividend, divisor float64) float64 {
+	if divisor == 0 {
+		return math.NaN()
+	}
+	return max(-1, min(1, dividend/divisor))
+}
+
+func averageDefined(values []float64) float64 {
+	values = slices.DeleteFunc(values, math.IsNaN)
+	total := 0.0
+	for _, value := range values {
+		total += value
+	}
+	return total / float64(len(values))
 }

@@ -157,19 +157,21 @@ var ReliabilityMetrics = Metrics{
 	N, Positives, meanScore, observedRate, ECE,
 }
 
+const calibrationEquivalent = "calibration_curve, whose uniform bins include the upper edge instead"
+
 var (
 	meanScore = &Metric{
 		Name:          "mean_score",
 		Description:   "The mean score in the bin.",
 		UndefinedWhen: noRows,
-		Equivalent:    "calibration_curve",
+		Equivalent:    calibrationEquivalent,
 	}
 	observedRate = &Metric{
 		Name:          "observed_rate",
 		Description:   "The fraction of the bin's rows that are positive.",
 		Formula:       "positives / n",
 		UndefinedWhen: noRows,
-		Equivalent:    "calibration_curve",
+		Equivalent:    calibrationEquivalent,
 	}
 )
 

@@ -70,11 +70,11 @@ func (r *Rows) checkLengths() error {
 	case r.Scores != nil && r.Scores32 != nil:
 		return errors.New("give Scores or Scores32, not both")
 	case len(r.Scores)+len(r.Scores32) != n:
-		return fmt.Errorf("there are %d scores but %d labels", len(r.Scores)+len(r.Scores32), n)
+		return fmt.Errorf("the batch has %d scores but %d labels", len(r.Scores)+len(r.Scores32), n)
 	case r.Weights != nil && len(r.Weights) != n:
-		return fmt.Errorf("there are %d weights but %d labels", len(r.Weights), n)
+		return fmt.Errorf("the batch has %d weights but %d labels", len(r.Weights), n)
 	case r.Rival != nil && len(r.Rival) != n:
-		return fmt.Errorf("there are %d rival scores but %d labels", len(r.Rival), n)
+		return fmt.Errorf("the batch has %d rival scores but %d labels", len(r.Rival), n)
 	}
 	return nil
 }

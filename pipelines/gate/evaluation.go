@@ -119,7 +119,7 @@ func (e *evaluation) evaluateGroup(c *check, groupIndex int, getValue func(*core
 
 func (c *check) getThreshold(groupID string) float64 {
 	if c.threshold != nil {
-		return c.threshold.Grid.GetThresholds()[0]
+		return c.threshold.GetGrid().GetThresholds()[0]
 	}
 	if threshold, found := c.thresholds.values[groupID]; found {
 		return threshold
@@ -135,7 +135,7 @@ func (e *evaluation) listMetricValues(c *check) ([]func(*core.Metric) float64, e
 			values[groupIndex] = func(metric *core.Metric) float64 {
 				plan := cmp.Or(c.drift, e.planByMetric[metric])
 				rows := e.tables[plan]
-				return rows.Values[slices.Index(plan.OutputMetrics, metric)][groupIndex*rows.Len()/len(e.groups)]
+				return rows.Values[slices.Index(plan.ListMetrics(), metric)][groupIndex*rows.Len()/len(e.groups)]
 			}
 		}
 		return values, nil
@@ -146,7 +146,7 @@ func (e *evaluation) listMetricValues(c *check) ([]func(*core.Metric) float64, e
 		if math.IsNaN(threshold) {
 			return nil
 		}
-		point, err := group.Counts.ComputePointAt(threshold, e.Plans[0].Options)
+		point, err := group.Counts.ComputePointAt(threshold, e.Plans[0].GetOptions())
 		metrics := c.listMetrics()
 		numbers := query.EvaluateMetrics(metrics, point.Value)
 		values[group.Index] = func(metric *core.Metric) float64 { return numbers[slices.Index(metrics, metric)] }
@@ -157,8 +157,8 @@ func (e *evaluation) listMetricValues(c *check) ([]func(*core.Metric) float64, e
 // evaluateSpread replaces the verdicts of the groups that have a value by one for each class. Without group
 // columns it compares the classes.
 func (e *evaluation) evaluateSpread(c *check, groupVerdicts []Verdict) (verdicts []Verdict) {
-	classCount := e.aggregator.GetClassCount()
-	if len(e.aggregator.By) == 0 {
+	classCount := e.aggregator.GetLayout().GetClassCount()
+	if len(e.aggregator.GetLayout().By) == 0 {
 		classCount = 1
 	}
 	classes := make([][]Verdict, classCount)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -41,24 +42,28 @@ func (r Rules) NewEvaluator(request query.Request, outputs []*query.Plan) (_ *Ev
 	}
 	var summaryMetrics core.Metrics
 	needsExactCounts := false
-	keepsUnlabeled := false
+	var thresholdMetrics core.Metrics // of the checks with stored thresholds
 	for _, c := range e.checks {
 		if plan := cmp.Or(c.threshold, c.drift); plan != nil {
 			e.Plans = append(e.Plans, plan)
 			continue
 		}
 		needsExactCounts = true
-		keepsUnlabeled = keepsUnlabeled || query.CountsUnlabeled(c.listMetrics())
-		if !c.hasThreshold() {
+		if c.hasThreshold() {
+			thresholdMetrics = thresholdMetrics.Union(c.listMetrics()...)
+		} else {
 			summaryMetrics = summaryMetrics.Union(c.listMetrics()...)
 		}
 	}
 	if needsExactCounts || len(e.checks)+len(outputs) == 0 && e.HasChecks() {
 		err = e.planMetrics(summaryMetrics, outputs)
 	}
-	if keepsUnlabeled && err == nil {
-		e.Plans[0].KeepsUnlabeled = true
+	if thresholdMetrics == nil || err != nil {
+		return e, err
 	}
+	// This plan is not computed. It makes the counts hold what those metrics need.
+	sweep, err := request.Without(query.ThresholdsOption.Option).With(query.MetricsOption, thresholdMetrics.ListNames()).NewPlan(query.Sweep)
+	e.Plans = append(e.Plans, sweep)
 	return e, err
 }
 
@@ -73,14 +78,18 @@ func (e *Evaluator) planMetrics(metrics core.Metrics, outputs []*query.Plan) err
 		}
 		byKind[kind] = append(byKind[kind], metric)
 	}
-	for kind, metrics := range byKind {
+	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
+		metrics := byKind[kind]
 		plan, err := e.request.With(query.MetricsOption, metrics.ListNames()).NewPlan(kind)
+		if err == nil && kind == query.Compare && !e.request.Has(query.RivalOption) {
+			err = errors.New("a comparison needs two score columns: set score and rival")
+		}
 		if err != nil {
 			return fmt.Errorf("the gate on %s: %w", metrics[len(metrics)-1].Name, err)
 		}
 		for _, output := range outputs {
-			hasSameOptions := reflect.DeepEqual(output.Request.Without(query.MetricsOption.Option), e.request)
-			if output.Kind == kind && hasSameOptions && len(metrics.Exclude(output.OutputMetrics...)) == 0 {
+			hasSameOptions := reflect.DeepEqual(output.GetRequest().Without(query.MetricsOption.Option), e.request)
+			if output.GetKind().Kind == kind && hasSameOptions && len(metrics.Exclude(output.ListMetrics()...)) == 0 {
 				plan = output
 			}
 		}
@@ -123,11 +132,11 @@ func (e *Evaluator) LoadStoredResults(read StoredResultReader, findBaseline func
 }
 
 func (e *Evaluator) listKeys() []string {
-	plan := e.Plans[0]
-	if plan.Classes != nil {
-		return append(slices.Clone(plan.By), plan.ClassKey)
+	layout := e.Plans[0].GetLayout()
+	if layout.Classes != nil {
+		return append(slices.Clone(layout.By), layout.ClassKey)
 	}
-	return plan.By
+	return layout.By
 }
 
 // Verdict is a gate's outcome for one group. NaN stands for NULL.
@@ -154,9 +163,9 @@ func (e *Evaluator) Evaluate(aggregator *query.Aggregator, formatKey func(codes 
 	for index := range aggregator.Groups.Len {
 		run.groups = append(run.groups, formatKey(aggregator.GetGroupCodes(index)))
 	}
-	run.totals, run.sizeRules, err = query.SumClasses(aggregator.Groups, aggregator.GetClassCount(), e.rules.MinPerClass)
+	run.totals, run.sizeRules, err = query.SumClasses(aggregator.Groups, aggregator.GetLayout().GetClassCount(), e.rules.MinPerClass)
 	for _, plan := range e.Plans {
-		if err == nil && !plan.IsStreamed() {
+		if err == nil && !plan.GetKind().IsStreamed() {
 			run.tables[plan], err = aggregator.GetTable(plan).Collect()
 		}
 	}

@@ -13,7 +13,8 @@ import (
 
 // countGroups has a group for each entry, with that many negatives at 0.2 and positives at 0.8.
 func countGroups(t *testing.T, evaluator *Evaluator, groups map[string]core.Totals) *query.Aggregator {
-	aggregator := query.NewAggregator(nil, evaluator.Plans...)
+	aggregator, err := query.NewAggregator(nil, evaluator.Plans...)
+	testkit.RequireNoError(t, err)
 	appender := aggregator.NewAppender()
 	for name, totals := range groups {
 		code, _ := aggregator.Keys[0].GetCode(name)

@@ -113,7 +113,7 @@ func (g Gate) parseChecks(request query.Request) ([]*check, error) {
 	regression := regressionPattern.FindStringSubmatch(g.Check)
 	switch {
 	case strings.TrimSpace(text) == "":
-		return nil, errors.New("it has no check, such as roc_auc >= 0.8")
+		return nil, errors.New("the check is empty: write one such as roc_auc >= 0.8")
 	case g.Severity != "" && g.Severity != "fail" && g.Severity != "warn":
 		return nil, fmt.Errorf("the severity is %q, but must be fail or warn", g.Severity)
 	case g.IfMissing != "" && (g.Against == "" || g.IfMissing != "fail" && g.IfMissing != "warn"):
@@ -165,9 +165,9 @@ func (c *check) parseComparison(text string, allowed, otherMetrics core.Metrics)
 	_, otherError := core.ParseCondition(text, otherMetrics)
 	switch {
 	case err != nil && otherError == nil && c.hasThreshold():
-		return errors.New("its metric is computed over all thresholds: remove the threshold")
+		return errors.New("the metric is computed over all thresholds: remove the threshold")
 	case err != nil && otherError == nil:
-		return fmt.Errorf("its metric needs a threshold: write {check: %s, threshold: 0.5}", c.Check)
+		return fmt.Errorf("the metric needs a threshold: write {check: %s, threshold: 0.5}", c.Check)
 	case len(condition) == 0:
 		return cmp.Or(err, errors.New("a comparison is empty"))
 	case c.spread != "" && (condition[0].Left.Metric == nil || condition[0].Right.Metric != nil):
@@ -191,13 +191,13 @@ func (c *check) createPlan(request query.Request) (err error) {
 			return err
 		}
 		c.drift, err = request.NewPlan(query.Drift)
-		if err == nil && len(c.listMetrics().Exclude(c.drift.OutputMetrics...)) > 0 {
-			return fmt.Errorf("its metric needs a threshold: write {check: %s, threshold: 0.5}", c.Check)
+		if err == nil && len(c.listMetrics().Exclude(c.drift.ListMetrics()...)) > 0 {
+			return fmt.Errorf("the metric needs a threshold: write {check: %s, threshold: 0.5}", c.Check)
 		}
 	case c.Threshold != "":
 		request = request.With(query.ThresholdsOption, []string{c.Threshold}).With(query.MetricsOption, c.listMetrics().ListNames())
 		c.threshold, err = request.NewPlan(query.Sweep)
-		if err == nil && (c.threshold.Grid == nil || len(c.threshold.Grid.GetThresholds()) != 1) {
+		if err == nil && (c.threshold.GetGrid() == nil || len(c.threshold.GetGrid().GetThresholds()) != 1) {
 			return errors.New("a gate takes one threshold")
 		}
 	}

@@ -3,13 +3,14 @@
 package python
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -20,7 +21,7 @@ import (
 	"github.com/thresher-sql/thresher/eval/query"
 	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/parallel"
-	"github.com/thresher-sql/thresher/internal/spill"
+	"github.com/thresher-sql/thresher/internal/suggest"
 	"github.com/thresher-sql/thresher/pipelines/report"
 )
 
@@ -50,7 +51,7 @@ func (c *Call) IsShort() bool {
 
 // Run returns an aggregate's value. It writes a table as an Arrow stream, and a report as HTML.
 func (c *Call) Run(ctx context.Context, w io.Writer) (value float64, err error) {
-	defer func() { err = renameFlags(err) }()
+	defer func() { err = renameOptions(err) }()
 	defer parallel.RecoverPanic(&err)
 	c.updateEnvironment()
 	if c.Output != "" {
@@ -63,53 +64,37 @@ func (c *Call) Run(ctx context.Context, w io.Writer) (value float64, err error) 
 	if err != nil {
 		return 0, err
 	}
-	limit, err := getMemoryLimit(c.Options)
-	if err != nil {
-		return 0, err
-	}
-	budget, spillFile := query.NewBudget(limit)
-	defer spillFile.Close()
-	counter, err := aggregate.NewCounter(function.completeRequest(c), function.newPlanner(ctx), budget)
+	job, err := aggregate.NewJob(function.completeRequest(c), function.newPlanner(ctx))
 	if err != nil {
 		return 0, err
 	}
 	if c.ListsColumns {
-		for _, column := range counter.GetScanSpec().Columns {
+		for _, column := range job.ListColumns() {
 			fmt.Fprint(w, column.Name, "\x00")
 		}
 		return 0, nil
 	}
-	if err := c.count(ctx, counter); err != nil {
+	results, err := job.Run(ctx, c.Input.toSource(c.Options), c.Reference.toSource(c.Options.Without(query.TableVersionOption.Option)))
+	if err != nil {
 		return 0, err
 	}
+	defer results.Close()
+	if err := results.CheckRows(); err != nil {
+		return 0, err
+	}
+	plan := results.Plans[0]
 	switch {
 	case function.metric != nil:
-		rows, err := counter.GetTable(counter.Plans[0]).Collect()
+		rows, err := results.GetAggregator(plan).GetTable(plan).Collect()
 		if err != nil {
 			return 0, err
 		}
 		return rows.Values[len(rows.Values)-1][0], nil
-	case function.kind.Kind == query.Report:
-		return 0, report.WriteHTML(w, counter.Aggregator, counter.Plans[0], report.Source{Names: c.Input.Paths})
+	case !function.kind.IsTable():
+		return 0, report.WriteHTML(w, results.GetAggregator(plan), plan, report.Source{Names: c.Input.Paths})
 	}
-	result := counter.GetResult(counter.Plans[0])
-	return 0, encode.ArrowStream.WriteTable(w, result.Schema, func(encoder encode.Encoder) error { return result.Write(ctx, encoder) })
-}
-
-func (c *Call) count(ctx context.Context, counter *aggregate.Counter) error {
-	if err := c.Input.scan(ctx, c.Options, counter.GetScanSpec(), counter.NewSink); err != nil {
-		return err
-	}
-	if c.Reference != nil {
-		options := c.Options.Without(query.TableVersionOption.Option)
-		if err := c.Reference.scan(ctx, options, counter.GetScanSpec(), counter.NewReferenceSink); err != nil {
-			return fmt.Errorf("against: %w", err)
-		}
-	}
-	if err := counter.Finish(); err != nil {
-		return err
-	}
-	return counter.CheckRows()
+	table := results.GetTable(plan)
+	return 0, encode.ArrowStream.WriteTable(w, table.Schema, func(encoder encode.Encoder) error { return table.Write(ctx, encoder) })
 }
 
 func (c *Call) updateEnvironment() {
@@ -128,54 +113,42 @@ func (c *Call) updateEnvironment() {
 	}
 }
 
-var getDefaultMemoryLimit = sync.OnceValues(func() (int64, error) { return spill.ParseMemoryLimit("") })
-
-func getMemoryLimit(options query.Request) (int64, error) {
-	if options.Has(query.MemoryLimitOption) {
-		return spill.ParseMemoryLimit(options.Get(query.MemoryLimitOption))
-	}
-	return getDefaultMemoryLimit()
-}
-
-var getFlagPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`--[a-z-]+( [0-9.]+\b)?`) })
-
-// renameFlags rewrites the flags that a message suggests as keyword arguments.
-func renameFlags(err error) error {
+// renameOptions spells the options that an error names as keyword arguments.
+func renameOptions(err error) error {
 	if err == nil {
 		return nil
 	}
-	return errors.New(getFlagPattern().ReplaceAllStringFunc(err.Error(), func(flag string) string {
-		name, value, _ := strings.Cut(strings.ReplaceAll(flag[2:], "-", "_"), " ")
-		option := query.FindOption(name)
+	return errors.New(suggest.FormatError(err, func(named suggest.Option) string {
+		option := query.FindOption(named.Name)
+		_, numberErr := strconv.ParseFloat(named.Value, 64)
 		switch {
-		case option == nil:
-			return flag
 		case option.Excluded&query.InPython != 0:
-			return "a " + name
+			return "a " + named.Name
 		case option.Zero == false:
-			value = "True"
+			return named.Name + "=True"
+		case named.Value != "" && numberErr != nil:
+			return named.Name + "=" + strconv.Quote(named.Value)
 		}
-		return name + "=" + value
+		return named.Name + "=" + named.Value
 	}))
 }
 
 // function is a Python function. Only an aggregate has a metric.
 type function struct {
-	query.SQLFunction
-	kind   *query.ResultKind
-	metric *core.Metric
+	Name, Help string
+	kind       *query.ResultKind
+	metric     *core.Metric
 }
 
 var listFunctions = sync.OnceValue(func() (functions []function) {
 	for _, kind := range query.ResultKinds {
-		for _, tableFunction := range kind.SQLFunctions {
-			functions = append(functions, function{SQLFunction: tableFunction, kind: kind})
+		if kind.Function != "" || kind.Examples != nil && !kind.IsTable() {
+			functions = append(functions, function{Name: cmp.Or(kind.Function, string(kind.Kind)), Help: kind.Help, kind: kind})
 		}
 	}
-	functions = append(functions, function{SQLFunction: query.SQLFunction{Name: "report"}, kind: query.FindResultKind(query.Report)})
 	for _, metric := range query.ListAggregates() {
-		aggregate := query.SQLFunction{Name: metric.Name, Help: strings.TrimSuffix(metric.Description, ".")}
-		functions = append(functions, function{SQLFunction: aggregate, kind: query.FindResultKind(query.Summary), metric: metric})
+		help := strings.TrimSuffix(metric.Description, ".")
+		functions = append(functions, function{Name: metric.Name, Help: help, kind: query.FindResultKind(query.Summary), metric: metric})
 	}
 	return functions
 })
@@ -191,7 +164,7 @@ func findFunction(name string) (function, error) {
 func (f function) completeRequest(c *Call) query.Request {
 	switch {
 	case f.metric == nil:
-		return c.Options.WithAllSweepMetrics(f.kind.Kind)
+		return f.kind.WithFunctionMetrics(c.Options)
 	case f.metric.NeedsArgument():
 		return c.Options.With(query.MetricsOption, []string{f.Name + "(" + c.Argument + ")"})
 	}
@@ -204,8 +177,6 @@ func (f function) newPlanner(ctx context.Context) aggregate.Planner {
 		if err != nil {
 			return nil, err
 		}
-		plan.OutputMetrics = plan.OutputMetrics.Union(f.Metrics...)
-		plan.Options.Context = ctx
-		return []*query.Plan{plan}, nil
+		return []*query.Plan{plan.WithContext(ctx)}, nil
 	}
 }

@@ -1,7 +1,6 @@
 package python
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -66,12 +65,16 @@ func (f function) listTableParameters() (positional, keywords []parameter) {
 	for _, name := range f.kind.ListInputColumns() {
 		positional = append(positional, describeOption(query.FindOption(name)))
 	}
-	if f.kind.Kind == query.Drift {
+	if f.kind.HasReference {
 		positional = append(positional, parameter{name: "against", annotation: "Source | Array", help: "the reference, in any form of data"})
 	}
 	for _, option := range query.ListOptions(f.kind.Kind, query.InPython) {
 		if !slices.Contains(f.kind.ListInputColumns(), option.Name) {
-			keywords = append(keywords, describeOption(option))
+			keyword := describeOption(option)
+			if !f.kind.Uses(option) {
+				keyword.help = ""
+			}
+			keywords = append(keywords, keyword)
 		}
 	}
 	return positional, keywords
@@ -109,7 +112,7 @@ func (f function) formatDefinition() string {
 		if f.metric.NeedsArgument() {
 			body = fmt.Sprintf("compute_aggregate(%q, locals(), %q)", f.Name, f.metric.Parameter)
 		}
-	case f.kind.Kind == query.Report:
+	case !f.kind.IsTable():
 		resultType = "Report"
 		returns = "A page that a notebook displays, and that save writes to a file."
 		body = fmt.Sprintf("create_report(%s, locals())", columns)
@@ -120,10 +123,12 @@ func (f function) formatDefinition() string {
 			signature.WriteString("    *,\n")
 		}
 		fmt.Fprintf(&signature, "    %s: %s%s,\n", p.name, p.annotation, map[bool]string{false: " | None = None"}[p.isRequired])
-		fmt.Fprintf(&arguments, "        %s: %s.\n", p.name, p.help)
+		if p.help != "" {
+			fmt.Fprintf(&arguments, "        %s: %s.\n", p.name, p.help)
+		}
 	}
 	const format = "\n\ndef %s(\n%s) -> %s:\n    \"\"\"%s.\n\n    Args:\n%s\n    Returns:\n        %s\n    \"\"\"\n    return %s\n"
-	return fmt.Sprintf(format, f.Name, &signature, resultType, cmp.Or(f.Help, f.kind.Help), &arguments, returns, body)
+	return fmt.Sprintf(format, f.Name, &signature, resultType, f.Help, &arguments, returns, body)
 }
 
 func TestGeneratedFunctionsAreCurrent(t *testing.T) {

@@ -45,6 +45,16 @@ var arrowTypes = map[string]arrow.DataType{
 
 func toPointer[T any](address uintptr) *T { return *(**T)(unsafe.Pointer(&address)) }
 
+// toSource returns nil for a nil input.
+func (in *Input) toSource(options query.Request) scan.Source {
+	if in == nil {
+		return nil
+	}
+	return scan.SourceFunc(func(ctx context.Context, spec scan.Spec, newSink func() scan.Sink) error {
+		return in.scan(ctx, options, spec, newSink)
+	})
+}
+
 func (in *Input) scan(ctx context.Context, options query.Request, spec scan.Spec, newSink func() scan.Sink) error {
 	threads := options.Get(query.ThreadsOption)
 	switch {

@@ -17,7 +17,7 @@ type fact struct{ Term, Value string }
 // describeInput lists what was evaluated.
 func (data *reportData) describeInput(source Source) (facts []fact) {
 	plan := data.plan
-	request := plan.Request.Override(source.Options)
+	request := plan.GetRequest().Override(source.Options)
 	addFact := func(term, value string) {
 		if value != "" {
 			facts = append(facts, fact{Term: term, Value: sanitizeText(value, 300)})
@@ -30,10 +30,10 @@ func (data *reportData) describeInput(source Source) (facts []fact) {
 	addFact("Labels", request.Get(query.LabelsOption))
 	addFact("Derived columns", strings.Join(request.Get(query.DeriveOption), "; "))
 	addFact("Filter", request.Get(query.FilterOption))
-	addFact("Positive class", fmt.Sprintf("%s, in the column %s", data.names.Positive, plan.Label))
-	addFact("Alert", fmt.Sprintf("a row with %s %s threshold", plan.Score[0], plan.Options.Rule.GetOperator()))
+	addFact("Positive class", fmt.Sprintf("%s, in the column %s", data.names.Positive, plan.GetLayout().Label))
+	addFact("Alert", fmt.Sprintf("a row with %s %s threshold", plan.GetLayout().Score[0], plan.GetOptions().Rule.GetOperator()))
 	if data.counts.IsWeighted() {
-		addFact("Weights", cmp.Or(plan.Weight, "saved with the counts")+": counts, alerts and costs are sums of weights")
+		addFact("Weights", cmp.Or(plan.GetLayout().Weight, "saved with the counts")+": counts, alerts and costs are sums of weights")
 	}
 	var costs []string
 	for index, name := range []string{"false positive", "false negative", "true positive", "true negative"} {
@@ -71,15 +71,15 @@ func (data *reportData) compareWithMajorityClass() (sentences []string, guess ma
 		sentences = append(sentences, fmt.Sprintf("At its most accurate threshold, %s, the model has %s, with %s fewer errors.",
 			formatExact(best.Threshold), formatPercent(best.Value(core.Accuracy)), formatPercent(gain/value(core.NullErrorRate))))
 	}
-	if data.plan.Classes != nil {
-		sentences = append(sentences, fmt.Sprintf("This page follows the %s %s. The section By %[1]s has all %[3]d.", data.plan.ClassKey,
-			sanitizeText(data.plan.Classes[0], 60), len(data.plan.Classes)))
+	if data.plan.GetLayout().Classes != nil {
+		sentences = append(sentences, fmt.Sprintf("This page follows the %s %s. The section By %[1]s has all %[3]d.", data.plan.GetLayout().ClassKey,
+			sanitizeText(data.plan.GetLayout().Classes[0], 60), len(data.plan.GetLayout().Classes)))
 	}
 	return sentences, guess
 }
 
 func (data *reportData) formatConfidence() string {
-	return formatExact(roundToDigits(100*data.plan.Options.Confidence, 10)) + "%"
+	return formatExact(roundToDigits(100*data.plan.GetOptions().Confidence, 10)) + "%"
 }
 
 func (data *reportData) listStatistics() ([]fact, error) {
@@ -89,19 +89,19 @@ func (data *reportData) listStatistics() ([]fact, error) {
 		{Term: "ROC AUC", Value: formatDecimal(value(core.ROCAUC))},
 		{Term: "Its " + data.formatConfidence() + " interval", Value: formatInterval(value(core.ROCAUCLow), value(core.ROCAUCHigh))},
 		{Term: "Average precision", Value: formatDecimal(value(core.AveragePrecision))},
-		{Term: "Standardized AUC to FPR " + formatExact(data.plan.Options.MaxFPR), Value: formatDecimal(value(core.PartialAUCStandardized))},
+		{Term: "Standardized AUC to FPR " + formatExact(data.plan.GetOptions().MaxFPR), Value: formatDecimal(value(core.PartialAUCStandardized))},
 	}
 	if data.axis.hasProbabilities {
 		facts = append(facts, fact{Term: "Brier score", Value: formatDecimal(value(core.Brier))})
 	}
 	facts = slices.DeleteFunc(facts, func(f fact) bool { return f.Value == "" })
-	if data.plan.Classes == nil || data.plan.Request.Has(query.ModelsOption) {
+	if data.plan.GetLayout().Classes == nil || data.plan.GetRequest().Has(query.ModelsOption) {
 		return facts, nil
 	}
 	summaries := make([]*core.Summary, len(data.classes))
 	for index, class := range data.classes {
 		var err error
-		if summaries[index], err = class.Counts.Summarize(data.plan.Options, core.ROCAUC); err != nil {
+		if summaries[index], err = class.Counts.Summarize(data.plan.GetOptions(), core.ROCAUC); err != nil {
 			return nil, err
 		}
 	}
@@ -112,14 +112,14 @@ func (data *reportData) listStatistics() ([]fact, error) {
 }
 
 func (data *reportData) compareWithRival() (string, error) {
-	if data.plan.Rival == "" {
+	if data.plan.GetLayout().Rival == "" {
 		return "", nil
 	}
-	comparison, err := data.counts.Compare(data.plan.Options)
+	comparison, err := data.counts.Compare(data.plan.GetOptions())
 	values := comparison.ListValues(0)
 	getValue := func(name string) float64 { return values[slices.Index(core.ComparisonMetrics.ListNames(), name)] }
 	text := fmt.Sprintf("The rival model, %s, has a ROC AUC of %s on the same rows, and this one %s. The difference is %s",
-		sanitizeText(data.plan.Rival, 60), formatDecimal(getValue("roc_auc_b")), formatDecimal(data.summary.Value(core.ROCAUC)),
+		sanitizeText(data.plan.GetLayout().Rival, 60), formatDecimal(getValue("roc_auc_b")), formatDecimal(data.summary.Value(core.ROCAUC)),
 		formatDecimal(getValue("roc_auc_diff")))
 	if !math.IsNaN(getValue("p_value")) {
 		text += fmt.Sprintf(" (%s; p = %.4g by DeLong's paired test)",

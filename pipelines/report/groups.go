@@ -29,7 +29,7 @@ func (data *reportData) newSharedGrid() (*core.Grid, error) {
 	for _, s := range data.listSharedStops() {
 		thresholds = append(thresholds, s.Threshold)
 	}
-	return core.NewGrid(thresholds, data.plan.Options.Rule)
+	return core.NewGrid(thresholds, data.plan.GetOptions().Rule)
 }
 
 // summarizeSeries keeps no counts, which are valid only during the visit of a group.
@@ -48,21 +48,21 @@ func (data *reportData) summarizeSeries(name string, counts *core.Counts, grid *
 
 // compareClasses returns nil if there is one score column.
 func (data *reportData) compareClasses(maxCount int) (*comparison, error) {
-	if data.plan.Classes == nil {
+	if data.plan.GetLayout().Classes == nil {
 		return nil, nil
 	}
 	grid, err := data.newSharedGrid()
-	c := &comparison{noun: data.plan.ClassKey, series: make([]*series, min(maxCount, len(data.classes))), totalCount: len(data.classes)}
+	c := &comparison{noun: data.plan.GetLayout().ClassKey, series: make([]*series, min(maxCount, len(data.classes))), totalCount: len(data.classes)}
 	for index := 0; index < len(c.series) && err == nil; index++ {
-		c.series[index], err = data.summarizeSeries(data.plan.Classes[index], data.classes[index].Counts, grid, index < maxChartGroups)
+		c.series[index], err = data.summarizeSeries(data.plan.GetLayout().Classes[index], data.classes[index].Counts, grid, index < maxChartGroups)
 	}
 	return c, err
 }
 
 // compareGroups returns the largest groups, or nil if there are no group columns. A chart has each
 // group's models or classes, and the page only the first.
-func (data *reportData) compareGroups(maxCount int) (*comparison, error) {
-	if len(data.plan.By) == 0 {
+func (data *reportData) compareGroups(maxCount int, drawsEachClass bool) (*comparison, error) {
+	if len(data.plan.GetLayout().By) == 0 {
 		return nil, nil
 	}
 	groups := data.aggregator.Groups
@@ -73,7 +73,7 @@ func (data *reportData) compareGroups(maxCount int) (*comparison, error) {
 	}
 	var order []int
 	for index := 0; index < len(totals); index++ {
-		if data.plan.Kind == query.Plot || index%len(data.classes) == 0 {
+		if drawsEachClass || index%len(data.classes) == 0 {
 			order = append(order, index)
 		}
 	}
@@ -82,8 +82,8 @@ func (data *reportData) compareGroups(maxCount int) (*comparison, error) {
 	})
 	c := &comparison{noun: "group", series: make([]*series, min(maxCount, len(order))), totalCount: len(order)}
 	table := data.aggregator.GetTable(data.plan)
-	keyCount := len(data.plan.By) + kernel.ToInt(data.plan.Kind == query.Plot && data.plan.Classes != nil)
-	return c, groups.Visit(data.plan.Options.Threads, func(group *query.GroupCounts) (err error) {
+	keyCount := len(data.plan.GetLayout().By) + kernel.ToInt(drawsEachClass && data.plan.GetLayout().Classes != nil)
+	return c, groups.Visit(data.plan.GetOptions().Threads, func(group *query.GroupCounts) (err error) {
 		if rank := slices.Index(order[:len(c.series)], group.Index); rank >= 0 {
 			name := table.DescribeGroup(group.Codes[:keyCount])
 			c.series[rank], err = data.summarizeSeries(name, group.Counts, grid, rank < maxChartGroups)
@@ -109,7 +109,7 @@ func (data *reportData) buildComparisonSection(c *comparison, charts ...*chart) 
 	section := comparisonSection{Title: "By " + c.noun, Figures: renderFigures(charts...), FirstShared: 3}
 	shared := []tableColumn{alertsColumn, alertRateColumn, {name: "Precision", metric: core.Precision}, {name: "Recall", metric: core.Recall},
 		{name: "FPR", metric: core.FPR}, {name: "F1", metric: core.F1}}
-	if data.plan.Request.HasCosts() {
+	if data.plan.GetRequest().HasCosts() {
 		shared = append(shared, costColumn)
 	}
 	worst := shared[len(shared)-1]

@@ -31,7 +31,7 @@ const aboveChanceCondition = "recall > prevalence and fpr < prevalence"
 
 // listObjectives puts first the one that the options ask for.
 func (data *reportData) listObjectives() (objectives []*objective) {
-	request := data.plan.Request
+	request := data.plan.GetRequest()
 	if request.HasCosts() {
 		objectives = append(objectives, &objective{title: "The lowest cost", metric: core.Cost, isMinimized: true})
 	}
@@ -52,7 +52,7 @@ func (data *reportData) listObjectives() (objectives []*objective) {
 	)
 }
 
-func (data *reportData) getFBetaName() string { return "F" + formatExact(data.plan.Options.Beta) }
+func (data *reportData) getFBetaName() string { return "F" + formatExact(data.plan.GetOptions().Beta) }
 
 func (data *reportData) describeOutcome(o *objective) (string, error) {
 	if !o.isFound {

@@ -55,7 +55,7 @@ func WriteHTML(w io.Writer, aggregator *query.Aggregator, plan *query.Plan, sour
 	for _, name := range source.Names {
 		names = append(names, filepath.Base(name))
 	}
-	p := &page{Title: sanitizeText(cmp.Or(plan.Request.Get(query.TitleOption), strings.Join(names, ", "), "Predictions"), 200)}
+	p := &page{Title: sanitizeText(cmp.Or(plan.GetRequest().Get(query.TitleOption), strings.Join(names, ", "), "Predictions"), 200)}
 	data, err := computeReportData(aggregator, plan)
 	if err == nil {
 		err = p.populate(data, source)
@@ -82,11 +82,11 @@ func (p *page) populate(data *reportData, source Source) (err error) {
 	p.Live = data.formatMatrix("At "+formatExact(data.initial.Threshold), data.initial.Point)
 	p.AboveChanceText, p.AboveChance = data.listThresholdsAboveChance()
 	p.Slider = data.buildSlider()
-	p.Binning = data.plan.Request.Get(query.BinningOption)
+	p.Binning = data.plan.GetRequest().Get(query.BinningOption)
 	if !data.counts.IsWeighted() {
 		p.Confidence = data.formatConfidence()
 	}
-	if data.plan.Request.Has(query.BetaOption) {
+	if data.plan.GetRequest().Has(query.BetaOption) {
 		p.FBeta = data.getFBetaName()
 	}
 
@@ -134,7 +134,7 @@ func (p *page) addFigures(data *reportData) error {
 	for _, section := range sections {
 		p.Figures[section] = make([]figure, len(builders[section]))
 	}
-	return parallel.RunTasks(data.plan.Options.Threads, len(sections), func(_, task int) error {
+	return parallel.RunTasks(data.plan.GetOptions().Threads, len(sections), func(_, task int) error {
 		for index, build := range builders[sections[task]] {
 			p.Figures[sections[task]][index] = renderFigures(build())[0]
 		}
@@ -143,7 +143,8 @@ func (p *page) addFigures(data *reportData) error {
 }
 
 func (p *page) addComparisons(data *reportData) error {
-	for _, compare := range []func(int) (*comparison, error){data.compareClasses, data.compareGroups} {
+	compareGroups := func(maxCount int) (*comparison, error) { return data.compareGroups(maxCount, false) }
+	for _, compare := range []func(int) (*comparison, error){data.compareClasses, compareGroups} {
 		c, err := compare(maxTableGroups)
 		if err != nil {
 			return err

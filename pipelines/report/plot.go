@@ -56,16 +56,16 @@ func buildChart(aggregator *query.Aggregator, plan *query.Plan, kind chartKind) 
 		return nil, err
 	case kind.needsProbabilities && !data.axis.hasProbabilities:
 		return nil, fmt.Errorf("the %s chart needs probabilities, but some scores are outside [0, 1]", kind.name)
-	case kind.isOfAllRows && len(plan.By) > 0:
+	case kind.isOfAllRows && len(plan.GetLayout().By) > 0:
 		return nil, suggest.Errorf("the %s chart cannot show groups: select one with %s", kind.name, suggest.NewOption("filter"))
-	case kind.name == "distribution" && plan.Classes != nil:
+	case kind.name == "distribution" && plan.GetLayout().Classes != nil:
 		return nil, suggest.Errorf("the distribution chart shows one score column: select it with %s", suggest.NewOption("score"))
 	}
-	v := view{reportData: data, isNegative: plan.Request.Get(query.ViewOption) == "negative"}
-	if len(plan.By) == 0 {
+	v := view{reportData: data, isNegative: plan.GetRequest().Get(query.ViewOption) == "negative"}
+	if len(plan.GetLayout().By) == 0 {
 		v.overlay, err = data.compareClasses(maxChartGroups)
 	} else {
-		v.overlay, err = data.compareGroups(maxChartGroups)
+		v.overlay, err = data.compareGroups(maxChartGroups, true)
 	}
 	if err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ func buildChart(aggregator *query.Aggregator, plan *query.Plan, kind chartKind) 
 	if v.overlay != nil && v.overlay.totalCount > maxChartGroups {
 		c.Title.Text += fmt.Sprintf(": %d of %d", maxChartGroups, v.overlay.totalCount)
 	}
-	c.Title.Text = sanitizeText(cmp.Or(plan.Request.Get(query.TitleOption), c.Title.Text), 62)
+	c.Title.Text = sanitizeText(cmp.Or(plan.GetRequest().Get(query.TitleOption), c.Title.Text), 62)
 	return c, nil
 }
 

@@ -30,7 +30,7 @@ type reportData struct {
 	lowest, highest, mostAccurate *objective
 }
 
-var errNoLabeledRows = errors.New("there is no labeled row with a weight above 0")
+var errNoLabeledRows = errors.New("no labeled row has a weight above 0")
 
 func computeReportData(aggregator *query.Aggregator, plan *query.Plan) (_ *reportData, err error) {
 	data := &reportData{aggregator: aggregator, names: aggregator.ClassNames}
@@ -38,8 +38,8 @@ func computeReportData(aggregator *query.Aggregator, plan *query.Plan) (_ *repor
 	if err != nil {
 		return nil, err
 	}
-	if plan.Classes != nil && !plan.Request.Has(query.ModelsOption) {
-		data.names = query.ClassNames{Positive: plan.Classes[0], Negative: "not " + plan.Classes[0]}
+	if plan.GetLayout().Classes != nil && !plan.GetRequest().Has(query.ModelsOption) {
+		data.names = query.ClassNames{Positive: plan.GetLayout().Classes[0], Negative: "not " + plan.GetLayout().Classes[0]}
 	}
 	data.names = query.ClassNames{Positive: formatClassName(data.names.Positive), Negative: formatClassName(data.names.Negative)}
 	data.series, err = newSeries("", data.classes[0].Counts, plan)
@@ -57,16 +57,17 @@ func computeReportData(aggregator *query.Aggregator, plan *query.Plan) (_ *repor
 
 // mergeGroups adds up the groups of each class, and keeps their folds apart.
 func mergeGroups(aggregator *query.Aggregator, plan *query.Plan) ([]query.GroupCounts, error) {
-	classes := make([]query.GroupCounts, plan.GetClassCount())
+	classes := make([]query.GroupCounts, plan.GetLayout().GetClassCount())
+	storage := core.Storage{Budget: aggregator.GetBudget()}
 	folds := map[int32]*core.Counts{}
 	for index := range classes {
-		classes[index] = query.GroupCounts{Index: index, Counts: new(core.Counts)}
+		classes[index] = query.GroupCounts{Index: index, Counts: storage.NewCounts()}
 	}
 	err := aggregator.Groups.Visit(1, func(group *query.GroupCounts) (err error) {
 		class := &classes[group.Index%len(classes)]
 		for index := 0; index < len(group.Folds) && class.Index == 0; index++ {
 			code := group.FoldCodes[index]
-			folds[code] = cmp.Or(folds[code], new(core.Counts))
+			folds[code] = cmp.Or(folds[code], storage.NewCounts())
 			err = cmp.Or(err, folds[code].Merge(group.Folds[index]))
 		}
 		if aggregator.Groups.Len == 1 && group.Folds == nil {
@@ -89,7 +90,7 @@ func (data *reportData) computeStops() error {
 	if data.axis.hasProbabilities {
 		round = unitScale.listEdges()
 	}
-	grid, err := core.NewGrid(slices.Concat(edges, selected, round), data.plan.Options.Rule)
+	grid, err := core.NewGrid(slices.Concat(edges, selected, round), data.plan.GetOptions().Rule)
 	if err != nil {
 		return err
 	}
@@ -106,7 +107,7 @@ func (data *reportData) computeStops() error {
 	if err := data.reduce(stepCount, grid, core.Metrics{core.PartialAUC, core.Brier}, searches...); err != nil {
 		return err
 	}
-	err = parallel.RunTasks(data.plan.Options.Threads, len(objectives), func(_, index int) error {
+	err = parallel.RunTasks(data.plan.GetOptions().Threads, len(objectives), func(_, index int) error {
 		o := objectives[index]
 		point, isFound := o.search.GetBestPoint()
 		neighbor, err := data.lookup.FindNeighbor(point.Threshold)
@@ -129,7 +130,7 @@ func (data *reportData) computeStops() error {
 	data.selected = data.listFixed(selected)
 	data.stops = sortStops(data.listFixed(grid.GetThresholds()), optima, data.curve)
 	data.initial = data.selected[len(data.selected)/2]
-	if first := data.objectives[0]; first.isFound && !data.plan.Request.Has(query.ThresholdsOption) {
+	if first := data.objectives[0]; first.isFound && !data.plan.GetRequest().Has(query.ThresholdsOption) {
 		data.initial = first.stop
 		data.selected = sortStops(data.selected, []stop{first.stop})
 	}

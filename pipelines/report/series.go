@@ -26,7 +26,7 @@ type series struct {
 }
 
 func newSeries(name string, counts *core.Counts, plan *query.Plan) (*series, error) {
-	cursor, err := counts.NewCursor(plan.Options)
+	cursor, err := counts.NewCursor(plan.GetOptions())
 	if err != nil {
 		return nil, err
 	}
@@ -62,13 +62,13 @@ func (s *series) reduce(stepCount int, grid *core.Grid, metrics core.Metrics, re
 	if err != nil {
 		return err
 	}
-	sampler := newCurveSampler(s.cursor, s.plan.Options.Rule, stepCount)
+	sampler := newCurveSampler(s.cursor, s.plan.GetOptions().Rule, stepCount)
 	binning := s.cursor.NewBinning(grid)
 	if err := s.cursor.Reduce(append(reducers, s.summary, s.calibration, sampler, binning)...); err != nil {
 		return err
 	}
 	s.curve = sampler.listStops()
-	curve, err := binning.Sweep(s.plan.Options)
+	curve, err := binning.Sweep(s.plan.GetOptions())
 	for i := 0; err == nil && i < curve.Len(); i++ {
 		s.fixed[curve.Thresholds[i]] = newStop(curve.GetPoint(i))
 	}

@@ -79,7 +79,7 @@ func (data *reportData) listThresholdColumns() (columns []tableColumn, spans []s
 	spans = []span{{Count: len(columns)}}
 	for _, isNegative := range []bool{false, true} {
 		class := []tableColumn{{name: "Precision", metric: core.Precision}, {name: "Recall", metric: core.Recall}, {name: "F1", metric: core.F1}}
-		if data.plan.Request.Has(query.BetaOption) && !isNegative {
+		if data.plan.GetRequest().Has(query.BetaOption) && !isNegative {
 			class = append(class, tableColumn{name: data.getFBetaName(), metric: core.FBeta})
 		}
 		for _, c := range class {

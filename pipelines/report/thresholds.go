@@ -97,8 +97,8 @@ func (s scale) listEdges() (edges []float64) {
 
 // listSelectedThresholds returns those of the request, or the default ones.
 func (data *reportData) listSelectedThresholds() (selected []float64) {
-	if data.plan.Request.Has(query.ThresholdsOption) {
-		selected, _ = core.ParseThresholds(strings.Join(data.plan.Request.Get(query.ThresholdsOption), ","))
+	if data.plan.GetRequest().Has(query.ThresholdsOption) {
+		selected, _ = core.ParseThresholds(strings.Join(data.plan.GetRequest().Get(query.ThresholdsOption), ","))
 		return sampleEvenly(slices.Compact(slices.Sorted(slices.Values(selected))), maxSelectedThresholds)
 	} else if data.axis.hasProbabilities {
 		return defaultThresholds

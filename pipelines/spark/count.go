@@ -30,7 +30,7 @@ const maxFragmentLength, recordBytes = 256 << 10, 4 << 20
 // rangePartitioner splits a partition's counts, which are sorted by group and score, into fragments.
 type rangePartitioner struct {
 	*job
-	result *aggregate.Result
+	result *aggregate.Table
 	writer *ipc.Writer
 
 	codes        []int32 // of the current group
@@ -58,14 +58,15 @@ var fragmentFields = []arrow.Field{
 }
 
 func (j *job) runCountStage() error {
-	counter, err := j.aggregateInput()
+	results, err := j.aggregateInput()
 	if err != nil {
 		return err
 	}
-	groups := len(j.plan.By)
+	defer results.Close()
+	groups := len(j.layout.By)
 	partitioner := &rangePartitioner{
 		job:     j,
-		result:  counter.GetResult(counter.Plans[0]),
+		result:  results.GetTable(results.Plans[0]),
 		keys:    make([][]int32, groups),
 		builder: array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema(fragmentFields, nil)),
 	}

@@ -11,24 +11,26 @@ import (
 // runPlanStage reads a sample of the rows, and writes the result's columns and the split points as
 // JSON.
 func (j *job) runPlanStage() error {
-	labels := j.plan.NewLabelDictionary()
+	labels := j.layout.NewLabelDictionary()
 	for _, label := range j.Labels {
 		if _, err := labels.GetCode(label); err != nil {
 			return err
 		}
 	}
-	if err := j.plan.CheckLabels(labels.ListValues()[1:], true); err != nil {
+	if err := j.layout.CheckLabels(labels.ListValues()[1:], true); err != nil {
 		return err
 	}
-	counter, err := j.aggregateInput()
+	results, err := j.aggregateInput()
 	if err != nil {
 		return err
 	}
+	defer results.Close()
 	splitPoints := map[string][]float64{}
-	result := counter.GetResult(counter.Plans[0])
-	rowsPerRange := max(1, float64(counter.GetRowCount())/float64(max(1, j.Ranges)))
-	err = counter.Groups.Visit(1, func(groupCounts *query.GroupCounts) error {
-		cursor, err := groupCounts.Counts.NewCursor(j.plan.Options)
+	result := results.GetTable(results.Plans[0])
+	aggregator := results.GetAggregator(results.Plans[0])
+	rowsPerRange := max(1, float64(aggregator.GetRowCount())/float64(max(1, j.Ranges)))
+	err = aggregator.Groups.Visit(1, func(groupCounts *query.GroupCounts) error {
+		cursor, err := groupCounts.Counts.NewCursor(j.plan.GetOptions())
 		if err != nil {
 			return err
 		}
@@ -49,5 +51,5 @@ func (j *job) runPlanStage() error {
 		return err
 	}
 	return json.NewEncoder(j.out).
-		Encode(map[string]any{"split_points": splitPoints, "has_grid": j.plan.Grid != nil, "columns": j.plan.ListColumns(j.plan.Weight != "")})
+		Encode(map[string]any{"split_points": splitPoints, "has_grid": j.plan.GetGrid() != nil, "columns": j.plan.ListColumns(j.layout.Weight != "")})
 }

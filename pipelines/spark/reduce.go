@@ -52,17 +52,24 @@ func (j *job) visitPartitions(add func(data []byte) error, end func(row int64) e
 }
 
 func (j *job) runReduceStage() error {
-	plan := *j.plan
-	plan.By = nil
+	plan, err := j.Request.Without(query.ByOption.Option).NewPlan(j.Kind)
+	memoryLimit, limitErr := j.Request.GetMemoryLimit()
+	if err := cmp.Or(err, limitErr); err != nil {
+		return err
+	}
+	budget, spillFile := query.NewBudget(memoryLimit)
+	defer spillFile.Close()
 	var aggregator *query.Aggregator
 	var appender *query.Appender
 	var below, above core.ClassSums
 	var counts *core.Counts
 	rows := j.newResultWriter()
 	partials := array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema([]arrow.Field{rowField, fragmentFields[2]}, nil))
-	err := j.visitPartitions(func(data []byte) error {
+	err = j.visitPartitions(func(data []byte) (err error) {
 		if aggregator == nil {
-			aggregator = query.NewAggregator(j.budget, &plan)
+			if aggregator, err = query.NewAggregator(budget, plan); err != nil {
+				return err
+			}
 			below = core.ClassSums{}
 			above = core.ClassSums{}
 			counts = plan.NewEmptyCounts()
@@ -89,7 +96,7 @@ func (j *job) runReduceStage() error {
 
 		defer groupCounts.Counts.Reset()
 		aggregator = nil
-		if j.Kind == query.Sweep {
+		if plan.GetKind().IsStreamed() {
 			return rows.add(groupCounts, row)
 		}
 		partial, err := plan.ComputePartialResult(&groupCounts)
@@ -97,7 +104,7 @@ func (j *job) runReduceStage() error {
 		partials.Field(1).(*array.BinaryBuilder).Append(encodeGob(partial))
 		return err
 	})
-	if err != nil || j.Kind == query.Sweep {
+	if err != nil || plan.GetKind().IsStreamed() {
 		return cmp.Or(err, rows.close())
 	}
 	writer := ipc.NewWriter(j.out, ipc.WithSchema(partials.Schema()))
@@ -130,7 +137,7 @@ type resultWriter struct {
 func (j *job) newResultWriter() *resultWriter {
 	r := &resultWriter{
 		plan:       j.plan,
-		columns:    j.plan.ListColumns(j.plan.Weight != ""),
+		columns:    j.plan.ListColumns(j.layout.Weight != ""),
 		sourceRows: array.NewInt64Builder(memory.DefaultAllocator),
 	}
 	r.schema = arrow.NewSchema(append([]arrow.Field{rowField}, aggregate.ListFields(r.columns)...), nil)
@@ -140,7 +147,7 @@ func (j *job) newResultWriter() *resultWriter {
 }
 
 func (r *resultWriter) add(groupCounts query.GroupCounts, source int64) error {
-	return r.plan.NewTable(query.NewGroupList(groupCounts), r.plan.Weight != "").
+	return r.plan.NewTable(query.NewGroupList(groupCounts), r.plan.GetLayout().Weight != "").
 		VisitChunks(func(_ int, chunk *query.ResultChunk, _ func() bool) error {
 			r.sourceRows.AppendValues(slices.Repeat([]int64{source}, chunk.Len()), nil)
 			for i, values := range chunk.Values {

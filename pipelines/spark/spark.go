@@ -13,6 +13,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -27,7 +28,6 @@ import (
 	"github.com/thresher-sql/thresher/arrowio/ipcread"
 	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/eval/query"
-	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/suggest"
 )
 
@@ -46,7 +46,7 @@ type job struct {
 	SplitPoints map[string][]float64 `json:"split_points"`
 
 	plan   *query.Plan
-	budget *core.Budget
+	layout *query.Layout
 	in     io.Reader
 	out    io.Writer
 }
@@ -77,11 +77,11 @@ func Run(stage string, in io.Reader, out io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
-	if j.plan.HasCostColumns() {
+	j.layout = j.plan.GetLayout()
+	if j.layout.HasCostColumns() {
 		return errors.New("on Spark each cost must be a number: for a cost column, use SQL or the command line")
 	}
-	j.budget, _, err = query.SetProcessLimits(j.Request.Get(query.MemoryLimitOption), 0)
-	if err != nil {
+	if err := j.Request.Without(query.ThreadsOption.Option).SetProcessLimits(); err != nil {
 		return err
 	}
 	return cmp.Or(run(j), output.Flush())
@@ -89,44 +89,43 @@ func Run(stage string, in io.Reader, out io.Writer) (err error) {
 
 func (j *job) applyOptions() error {
 	j.Request = j.Request.With(query.ThreadsOption, 1) // Spark gives a task one core
+	kind := query.FindResultKind(j.Kind)
+	if kind == nil {
+		return fmt.Errorf("unknown result kind %q", j.Kind)
+	}
 	names := query.ListOptionNames(query.ListOptions(j.Kind, query.InSpark))
 	for _, name := range slices.Sorted(maps.Keys(j.Options)) {
 		if !slices.Contains(names, name) {
-			return fmt.Errorf("this function has no option %q on Spark%s; the options are weight, %s",
+			return fmt.Errorf("the function has no option %q on Spark%s; the options are weight, %s",
 				name, suggest.FormatHint(name, names), strings.Join(names, ", "))
 		}
 		if err := j.Request.Set(name, j.Options[name]...); err != nil {
 			return err
 		}
 	}
-	j.Request = j.Request.WithAllSweepMetrics(j.Kind)
+	j.Request = kind.WithFunctionMetrics(j.Request)
 	return nil
 }
 
-// aggregateInput counts the input's raw rows, as counts at the job's thresholds.
-func (j *job) aggregateInput() (*aggregate.Counter, error) {
-	counter, err := aggregate.NewCounter(j.Request, func(r query.Request) ([]*query.Plan, error) {
-		plans, err := aggregate.NewPlanner(query.Counts)(r)
-		if err == nil {
-			plans[0].Grid = j.plan.Grid
-			plans[0].IsPartition = true
-			plans[0].KeepsUnlabeled = j.plan.KeepsUnlabeled
-		}
-		return plans, err
-	}, j.budget)
-	if err != nil {
-		return nil, err
-	}
-	records := scan.RecordProjector{Spec: counter.GetScanSpec(), Sink: counter.NewSink()}
-	origin := scan.Origin{File: j.Source, FirstRow: 1}
-	err = ipcread.ReadStream(j.in, func(record arrow.RecordBatch) error {
-		defer func() { origin.FirstRow += record.NumRows() }()
-		return records.Add(record, origin)
+// aggregateInput counts the input's raw rows, as counts at the job's thresholds. The caller closes the results.
+func (j *job) aggregateInput() (*aggregate.Results, error) {
+	counting, err := aggregate.NewJob(j.Request, func(query.Request) ([]*query.Plan, error) {
+		plan, err := j.plan.NewPartitionPlan()
+		return []*query.Plan{plan}, err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return counter, counter.Finish()
+	return counting.Run(context.Background(), scan.SourceFunc(j.scanInput), nil)
+}
+
+func (j *job) scanInput(_ context.Context, spec scan.Spec, newSink func() scan.Sink) error {
+	records := scan.RecordProjector{Spec: spec, Sink: newSink()}
+	origin := scan.Origin{File: j.Source, FirstRow: 1}
+	return ipcread.ReadStream(j.in, func(record arrow.RecordBatch) error {
+		defer func() { origin.FirstRow += record.NumRows() }()
+		return records.Add(record, origin)
+	})
 }
 
 func encodeGob(value any) []byte {

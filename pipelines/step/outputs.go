@@ -46,12 +46,12 @@ func findOutputKind(output plugin.Wish) (*query.ResultKind, error) {
 	format, formatError := encode.ParseFormat(output.Format)
 	switch {
 	case !slices.Contains(names, output.Name):
-		return nil, fmt.Errorf("there is no such output%s; the outputs are %s", suggest.FormatHint(output.Name, names), strings.Join(names, ", "))
-	case kind.Kind == query.Report && output.Format != "html":
+		return nil, fmt.Errorf("the output is unknown%s; the outputs are %s", suggest.FormatHint(output.Name, names), strings.Join(names, ", "))
+	case !kind.IsTable() && output.Format != "html":
 		return nil, fmt.Errorf("a report is html, not %s", output.Format)
 	case kind.IsTable() && formatError != nil:
 		return nil, formatError
-	case kind.Kind == query.Counts && format != encode.Parquet && format != encode.ArrowStream:
+	case kind.IsSavedCounts && format != encode.Parquet && format != encode.ArrowStream:
 		return nil, fmt.Errorf("counts are saved as Parquet, not %s", output.Format)
 	}
 	return kind, nil
@@ -61,15 +61,6 @@ func planOutput(request query.Request, output plugin.Wish) (*query.Plan, error) 
 	kind, err := findOutputKind(output)
 	if err != nil {
 		return nil, err
-	}
-	// The step's list of metrics serves every table, and each takes those that it has.
-	names := slices.DeleteFunc(slices.Clone(request.Get(query.MetricsOption)), func(name string) bool {
-		_, err := kind.Metrics.Find(name)
-		return err != nil
-	})
-	request = request.Without(query.MetricsOption.Option)
-	if len(names) > 0 {
-		request = request.With(query.MetricsOption, names)
 	}
 	var overrides query.Request
 	if len(output.Settings) > 0 {
@@ -85,30 +76,42 @@ func planOutput(request query.Request, output plugin.Wish) (*query.Plan, error) 
 	if overrides.Has(query.MaximizeOption) || overrides.Has(query.MinimizeOption) {
 		request = request.Without(query.MaximizeOption.Option, query.MinimizeOption.Option)
 	}
-	return request.Override(overrides).NewPlan(kind.Kind)
+	request = request.Override(overrides)
+	if !overrides.Has(query.MetricsOption) {
+		request = kind.WithOwnMetrics(request)
+	}
+	return request.NewPlan(kind.Kind)
 }
 
 // writeOutputs returns a failure for each output in which a group has no feasible threshold.
-func (p *part) writeOutputs(ctx context.Context, call *plugin.Call) (failures plugin.Verdicts, err error) {
+func (r *stepRun) writeOutputs(ctx context.Context, p *part) (failures plugin.Verdicts, err error) {
 	for index, output := range p.outputs {
-		plan := p.Plans[index]
-		err := call.Output(output.Name, output.Format, func(w io.Writer) error {
-			if plan.Kind == query.Report {
-				if p.source.Names == nil && call.Source != "" {
-					p.source.Names = []string{call.Source}
-				}
-				return report.WriteHTML(w, p.Aggregator, plan, p.source)
+		plan := p.plans[index]
+		table := r.results.GetTable(plan)
+		err := r.call.Output(output.Name, output.Format, func(w io.Writer) error {
+			if !plan.GetKind().IsTable() {
+				return report.WriteHTML(w, r.results.GetAggregator(plan), plan, r.describeSource())
 			}
 			format, _ := encode.ParseFormat(output.Format) // planOutput has validated it
-			result := p.GetResult(plan)
-			return format.WriteTable(w, result.Schema, func(encoder encode.Encoder) error { return result.Write(ctx, encoder) })
+			return format.WriteTable(w, table.Schema, func(encoder encode.Encoder) error { return table.Write(ctx, encoder) })
 		})
 		if err != nil {
 			return nil, fmt.Errorf("the output %q: %w", output.Name, err)
 		}
-		if err := p.GetTable(plan).GetInfeasibleError(); err != nil {
+		for _, notice := range table.ListNotices() {
+			r.call.Report(fmt.Sprintf("the output %q: %v", output.Name, notice))
+		}
+		if err := table.GetInfeasibleError(r.MinPerClass); err != nil {
 			failures = append(failures, plugin.Verdict{Gate: output.Name, Status: plugin.Fail, Note: err.Error()})
 		}
 	}
 	return failures, nil
+}
+
+func (r *stepRun) describeSource() report.Source {
+	source := r.Source
+	if source.Names == nil && r.call.Source != "" {
+		source.Names = []string{r.call.Source}
+	}
+	return source
 }

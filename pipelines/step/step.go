@@ -10,155 +10,128 @@ import (
 	"github.com/thresher-sql/thresher/arrowio/aggregate"
 	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/eval/query"
-	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/pipelines/gate"
-	"github.com/thresher-sql/thresher/pipelines/report"
 	"github.com/thresher-sql/thresher/plugin"
 )
 
 // Run is the [plugin.Step]. It sets the process's memory limit and threads.
-func Run(ctx context.Context, call *plugin.Call) (verdicts plugin.Verdicts, err error) {
+func Run(ctx context.Context, call *plugin.Call) (plugin.Verdicts, error) {
 	s, err := parseSettings(call.Settings)
 	if err != nil {
 		return nil, fmt.Errorf("in the settings: %w", err)
+	} else if err := s.request.SetProcessLimits(); err != nil {
+		return nil, err
 	}
-	var in inputs
-	err = scan.RunWithRetry(func() error {
-		verdicts, err = s.run(ctx, call, &in)
-		return err
-	})
-	return verdicts, err
-}
-
-// inputs are opened once, and may be scanned again.
-type inputs struct{ source, reference scan.Source }
-
-func (s settings) run(ctx context.Context, call *plugin.Call, in *inputs) (verdicts plugin.Verdicts, err error) {
-	threadCount := s.request.Get(query.ThreadsOption)
-	budget, spillFile, err := query.SetProcessLimits(s.request.Get(query.MemoryLimitOption), threadCount)
+	run := &stepRun{settings: s, call: call}
+	job, err := aggregate.NewJob(s.request, run.createPlans)
 	if err != nil {
 		return nil, err
 	}
-	defer spillFile.Close()
-	parts, err := s.createParts(call.Outputs, budget)
+	input, err := call.Input(job.ListColumns(), s.request.Get(query.ThreadsOption))
 	if err != nil {
 		return nil, err
 	}
-	spec := parts[0].GetScanSpec()
-	if in.source == nil {
-		in.source, err = call.Input(spec.Columns, threadCount)
+	var reference scan.Source
+	if s.Reference != nil {
+		if reference, err = call.FindFiles(s.Reference.listPatterns(call.Directory), s.Reference.Settings); err != nil {
+			return nil, fmt.Errorf("the reference: %w", err)
+		}
 	}
-	if err == nil {
-		err = in.source.Scan(ctx, spec, func() scan.Sink { return newSharedSink(parts) })
+	run.results, err = job.Run(ctx, input, reference)
+	if err != nil {
+		return nil, err
 	}
-	for i := 0; i < len(parts) && err == nil; i++ {
-		err = parts[i].finish(ctx, call, s, in)
-	}
-	for i := 0; i < len(parts) && err == nil; i++ {
-		var partVerdicts plugin.Verdicts
-		partVerdicts, err = parts[i].evaluate(ctx, call)
-		verdicts = append(verdicts, partVerdicts...)
-	}
-	return verdicts, err
+	defer run.results.Close()
+	return run.evaluate(ctx)
 }
 
-// part is the outputs and gates that share counts. Drift has its own, which ignore the labels.
+// stepRun is one run of the step.
+type stepRun struct {
+	settings
+	call    *plugin.Call
+	parts   []*part
+	results *aggregate.Results
+}
+
+// part is the outputs and gates that have a reference, or those that have none. Each has its own skipped rows.
 type part struct {
-	*aggregate.Counter
 	evaluator *gate.Evaluator
 	outputs   []plugin.Wish
-	isDrift   bool
-	source    report.Source
+	// plans are those of the outputs, followed by those of the gates.
+	plans []*query.Plan
 }
 
-func (s settings) createParts(outputs []plugin.Wish, budget *core.Budget) (parts []*part, err error) {
-	for _, isDrift := range []bool{false, true} {
-		p := &part{isDrift: isDrift, source: s.Source}
-		p.outputs = slices.DeleteFunc(slices.Clone(outputs), func(w plugin.Wish) bool { return (w.Name == string(query.Drift)) != isDrift })
-		rules := s.Rules
-		rules.Gates = slices.DeleteFunc(slices.Clone(s.Gates), func(g gate.Gate) bool { return g.IsDrift() != isDrift })
+func (r *stepRun) createPlans(request query.Request) (plans []*query.Plan, err error) {
+	r.parts = nil
+	for _, hasReference := range []bool{false, true} {
+		p := &part{outputs: slices.DeleteFunc(slices.Clone(r.call.Outputs), func(output plugin.Wish) bool {
+			kind := query.FindResultKind(query.Kind(output.Name))
+			return (kind != nil && kind.HasReference) != hasReference
+		})}
+		rules := r.Rules
+		rules.Gates = slices.DeleteFunc(slices.Clone(r.Gates), func(g gate.Gate) bool { return g.IsDrift() != hasReference })
 		isUsed := len(p.outputs)+len(rules.Gates) > 0
 		switch {
-		case isDrift && isUsed != (s.Reference != nil):
+		case hasReference && isUsed != (r.Reference != nil):
 			return nil, errors.New("drift outputs and gates need a reference, and a reference needs one of them")
-		case !isUsed && (isDrift || s.Reference != nil):
+		case !isUsed && (hasReference || r.Reference != nil):
 			continue
 		}
-		p.Counter, err = aggregate.NewCounter(s.request, func(request query.Request) (plans []*query.Plan, err error) {
-			plans, p.evaluator, err = planStep(request, rules, p.outputs)
-			return plans, err
-		}, budget)
+		if err := p.createPlans(request, rules); err != nil {
+			return nil, err
+		}
+		r.parts = append(r.parts, p)
+		plans = append(plans, p.plans...)
+	}
+	return plans, nil
+}
+
+func (p *part) createPlans(request query.Request, rules gate.Rules) (err error) {
+	p.plans, err = planOutputs(request, p.outputs)
+	if err == nil {
+		p.evaluator, err = rules.NewEvaluator(request, p.plans)
+	}
+	if err != nil {
+		return err
+	}
+	p.plans = append(p.plans, p.evaluator.Plans...)
+	if len(p.plans) == 0 {
+		return errors.New("the step has neither outputs nor gates")
+	}
+	return nil
+}
+
+func (r *stepRun) evaluate(ctx context.Context) (verdicts plugin.Verdicts, err error) {
+	for _, p := range r.parts {
+		if err := r.prepareGates(ctx, p); err != nil {
+			return nil, err
+		}
+	}
+	for _, p := range r.parts {
+		gateVerdicts, err := evaluateGates(r.results, p.plans[len(p.plans)-1], p.evaluator)
 		if err != nil {
 			return nil, err
 		}
-		parts = append(parts, p)
+		failures, err := r.writeOutputs(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		verdicts = slices.Concat(verdicts, failures, gateVerdicts)
 	}
-	return parts, nil
+	if notice := r.results.GetAggregator(r.results.Plans[0]).CheckSpellings(); notice != nil {
+		r.call.Report(notice.Error())
+	}
+	return verdicts, nil
 }
 
-// newSharedSink takes batches of the first part's columns, which include those of the second.
-func newSharedSink(parts []*part) scan.Sink {
-	first := parts[0].NewSink()
-	if len(parts) == 1 {
-		return first
-	}
-	second := scan.RecordProjector{Spec: parts[1].GetScanSpec(), Sink: parts[1].NewSink()}
-	return func(batch *scan.Batch) error {
-		if err := first(batch); err != nil {
+// prepareGates leaves an input without rows to the gates, if the part has any.
+func (r *stepRun) prepareGates(ctx context.Context, p *part) error {
+	for _, plan := range p.plans {
+		if err := r.results.GetAggregator(plan).CheckRows(); err != nil && (!p.evaluator.HasChecks() || errors.Is(err, query.ErrNoReference)) {
 			return err
 		}
-		return second.AddBatch(batch)
 	}
-}
-
-func (p *part) finish(ctx context.Context, call *plugin.Call, s settings, in *inputs) (err error) {
-	if p.isDrift {
-		if in.reference == nil {
-			in.reference, err = call.FindFiles(s.Reference.listPatterns(call.Directory), s.Reference.Settings)
-		}
-		if err == nil {
-			err = in.reference.Scan(ctx, p.GetScanSpec(), p.NewReferenceSink)
-		}
-		if err != nil {
-			return fmt.Errorf("the reference: %w", err)
-		}
-	}
-	if err := p.Finish(); err != nil {
-		return err
-	}
-	if err := p.CheckRows(); err != nil && (!p.evaluator.HasChecks() || errors.Is(err, query.ErrNoReference)) {
-		return err
-	}
-	return p.evaluator.LoadStoredResults(newStoredResultReader(ctx, call.Directory), func(pattern string) (string, error) {
-		return findBaseline(call.Directory, pattern, s.OutputPaths)
+	return p.evaluator.LoadStoredResults(newStoredResultReader(ctx, r.call.Directory), func(pattern string) (string, error) {
+		return findBaseline(r.call.Directory, pattern, r.OutputPaths)
 	})
-}
-
-func (p *part) evaluate(ctx context.Context, call *plugin.Call) (plugin.Verdicts, error) {
-	verdicts, err := evaluateGates(p.Counter, p.evaluator)
-	if err != nil {
-		return nil, err
-	}
-	failures, err := p.writeOutputs(ctx, call)
-	return append(failures, verdicts...), err
-}
-
-// planStep returns the plans of the outputs, followed by those of the gates.
-func planStep(request query.Request, rules gate.Rules, outputs []plugin.Wish) ([]*query.Plan, *gate.Evaluator, error) {
-	plans, err := planOutputs(request, outputs)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, plan := range plans {
-		plan.MinPerClass = rules.MinPerClass
-	}
-	evaluator, err := rules.NewEvaluator(request, plans)
-	if err != nil {
-		return nil, nil, err
-	}
-	plans = append(plans, evaluator.Plans...)
-	if len(plans) == 0 {
-		return nil, nil, errors.New("it has neither outputs nor gates")
-	}
-	return plans, evaluator, nil
 }

@@ -20,20 +20,20 @@ func planSettings(settings string, outputs ...plugin.Wish) ([]*query.Plan, error
 	if err != nil {
 		return nil, err
 	}
-	plans, _, err := planStep(parsed.request, parsed.Rules, outputs)
-	return plans, err
+	run := &stepRun{settings: parsed, call: &plugin.Call{Outputs: outputs}}
+	return run.createPlans(parsed.request)
 }
 
 func TestOutputsShareTheStepsOptions(t *testing.T) {
-	plans, err := planSettings(`{"metrics": ["mcc", "brier"], "thresholds": [0.5], "maximize": "mcc", "min_per_class": 5}`,
+	plans, err := planSettings(`{"metrics": ["mcc", "brier"], "thresholds": [0.5], "maximize": "mcc"}`,
 		plugin.Wish{Name: "sweep", Format: "csv"},
 		plugin.Wish{Name: "summary", Format: "json"},
 		plugin.Wish{Name: "best", Format: "csv", Settings: []byte(`{"thresholds": "all", "minimize": "fpr"}`)})
 	testkit.RequireNoError(t, err)
-	testkit.AssertEqual(t, plans[0].OutputMetrics.ListNames(), strings.Fields("threshold tp fp tn fn mcc"))
-	testkit.AssertEqual(t, plans[0].Grid.GetThresholds(), []float64{0.5})
-	testkit.AssertEqual(t, plans[1].OutputMetrics.ListNames(), strings.Fields("n skipped brier"))
-	testkit.AssertEqual(t, fmt.Sprint(plans[2].Grid == nil, plans[2].Goal.Metric.Name, plans[2].MinPerClass), "truefpr5")
+	testkit.AssertEqual(t, plans[0].ListMetrics().ListNames(), strings.Fields("threshold tp fp tn fn mcc"))
+	testkit.AssertEqual(t, plans[0].GetGrid().GetThresholds(), []float64{0.5})
+	testkit.AssertEqual(t, plans[1].ListMetrics().ListNames(), strings.Fields("n skipped brier"))
+	testkit.AssertEqual(t, fmt.Sprint(plans[2].GetGrid() == nil, plans[2].GetGoal().Metric.Name), "truefpr")
 }
 
 func TestInvalidSettings(t *testing.T) {

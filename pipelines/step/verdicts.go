@@ -4,13 +4,15 @@ import (
 	"math"
 
 	"github.com/thresher-sql/thresher/arrowio/aggregate"
+	"github.com/thresher-sql/thresher/eval/query"
 	"github.com/thresher-sql/thresher/pipelines/gate"
 	"github.com/thresher-sql/thresher/plugin"
 )
 
-func evaluateGates(counter *aggregate.Counter, evaluator *gate.Evaluator) (verdicts plugin.Verdicts, err error) {
-	result := counter.GetResult(counter.Plans[len(counter.Plans)-1])
-	evaluated, err := evaluator.Evaluate(counter.Aggregator, result.FormatGroupKey)
+// evaluateGates takes a plan with the layout of the gates.
+func evaluateGates(results *aggregate.Results, plan *query.Plan, evaluator *gate.Evaluator) (verdicts plugin.Verdicts, err error) {
+	aggregator := results.GetAggregator(plan)
+	evaluated, err := evaluator.Evaluate(aggregator, results.GetTable(plan).FormatGroupKey)
 	for _, v := range evaluated {
 		verdicts = append(verdicts, plugin.Verdict{
 			Gate:   v.Gate,
@@ -21,7 +23,7 @@ func evaluateGates(counter *aggregate.Counter, evaluator *gate.Evaluator) (verdi
 			Note:   v.Note,
 		})
 	}
-	if skipped := counter.GetSkippedCount(); skipped > 0 && !evaluator.HasChecks() {
+	if skipped := aggregator.GetSkippedCount(); skipped > 0 && !evaluator.HasChecks() {
 		verdicts = append(verdicts, plugin.Verdict{Gate: "skipped", Status: plugin.Warn, Value: new(float64(skipped)), Note: gate.SkippedNote})
 	}
 	return verdicts, err

@@ -83,7 +83,7 @@ func (c *Connection) Run(ctx context.Context, script string, read func(*Rows) er
 	if err := checkObjectURLs(script, c.variables); err != nil {
 		return err
 	}
-	script = renameShadowedFunctions(script)
+	script = removeAggregatePrefixes(renameShadowedFunctions(script))
 	defer context.AfterFunc(ctx, func() { C.duckdb_interrupt(c.handle) })()
 	var statements C.handle
 	var count C.uint64_t

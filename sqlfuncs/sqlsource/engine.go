@@ -14,7 +14,6 @@ import (
 
 	"github.com/thresher-sql/thresher/arrowio/predicate"
 	"github.com/thresher-sql/thresher/eval/query"
-	"github.com/thresher-sql/thresher/internal/spill"
 )
 
 // Engine implements [predicate.Engine] with one DuckDB, which it opens on first use.
@@ -58,7 +57,7 @@ func (e *Engine) defineClockMacros() error {
 }
 
 func (e *Engine) openSession(options Options) error {
-	limit, err := spill.ParseMemoryLimit(options.Request.Get(query.MemoryLimitOption))
+	limit, err := options.Request.GetMemoryLimit()
 	if err != nil {
 		return err
 	}
@@ -86,10 +85,8 @@ func (e *Engine) Close() error {
 	for _, s := range e.streams.Range {
 		s.(*stream).close()
 	}
-	session := e.session
-	e.session = nil
-	defer session.Close()
-	return session.CheckOutputs()
+	defer e.session.Close()
+	return e.session.CheckOutputs()
 }
 
 // connect returns a new connection that can run sql.

@@ -1,6 +1,7 @@
 package sqlsource
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"sync"
@@ -60,9 +61,9 @@ func readColumns(t *testing.T, engine *Engine, path string, request query.Reques
 		}
 		return nil
 	}
-	err = scan.RunWithRetry(func() error {
+	for err = scan.ErrRetry; errors.Is(err, scan.ErrRetry); {
 		rows = nil
-		return files.Scan(t.Context(), spec, func() scan.Sink { return sink })
-	})
+		err = files.Scan(t.Context(), spec, func() scan.Sink { return sink })
+	}
 	return rows, err
 }

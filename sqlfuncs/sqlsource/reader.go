@@ -4,6 +4,7 @@ package sqlsource
 import "C"
 
 import (
+	"context"
 	"errors"
 	"os"
 	"runtime/cgo"
@@ -86,6 +87,14 @@ func (r *fileReader) BindTable(name string, groupColumns []string) (*sqlfuncs.Ta
 		}
 	}
 	return &r.tables[name].Table, nil
+}
+
+func (r *fileReader) ListCountsMetadata(name string) ([]string, error) {
+	files, err := r.configureFiles(name)
+	if err != nil || files.Tables != nil || fileformat.DetectCompressed(files.Files[0].Path).IsDelimited() || !files.HasSavedCounts() {
+		return nil, err
+	}
+	return files.ListCountsMetadata(context.Background())
 }
 
 func (r *fileReader) HasMixedFloats(name string) bool {

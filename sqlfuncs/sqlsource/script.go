@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/thresher-sql/thresher/arrowio/storage"
+	"github.com/thresher-sql/thresher/eval/query"
 	"github.com/thresher-sql/thresher/internal/sqltext"
 	"github.com/thresher-sql/thresher/sqlfuncs"
 )
@@ -29,6 +30,37 @@ func renameShadowedFunctions(script string) string {
 		}
 		return match
 	})
+}
+
+// callPart matches the start of a call with Thresher's prefix, a parenthesis, and a closing one with a clause of aggregates.
+var callPart = regexp.MustCompile(`(?i)` + quotedText + `\b(thresher\s*\.\s*(?:main\s*\.\s*)?)(\w+)\s*\(|\(|` +
+	`\)(\s*(?:OVER|FILTER)\b)?`)
+
+// removeAggregatePrefixes makes a call with OVER or FILTER name the aggregate itself. DuckDB refuses those on a macro.
+func removeAggregatePrefixes(script string) string {
+	if !strings.Contains(strings.ToLower(script), "thresher") {
+		return script
+	}
+	var open, calls [][]int
+	for _, match := range callPart.FindAllStringSubmatchIndex(script, -1) {
+		switch text := script[match[0]:match[1]]; {
+		case text == "(" || match[2] >= 0:
+			open = append(open, match)
+		case text[0] == ')' && len(open) > 0:
+			call := open[len(open)-1]
+			open = open[:len(open)-1]
+			if match[6] >= 0 && call[2] >= 0 {
+				calls = append(calls, call)
+			}
+		}
+	}
+	slices.SortFunc(calls, func(a, b []int) int { return b[0] - a[0] })
+	for _, call := range calls {
+		if name := strings.ToLower(script[call[4]:call[5]]); slices.Contains(query.ListAggregates().ListNames(), name) {
+			script = script[:call[0]] + "system.main." + name + "(" + script[call[1]:]
+		}
+	}
+	return script
 }
 
 // fileAccess matches what makes DuckDB open a path itself, and then the path or its variable.

@@ -169,11 +169,6 @@ def score_summary(
         metrics: metrics to compute instead of the default ones; thresher metrics lists them.
         bootstrap: number of bootstrap replicates, for the intervals METRIC_low and METRIC_high.
         seed: random seed of the folds and the bootstrap (default: 0).
-        beta: weight of recall relative to precision in fbeta (default: 1).
-        cost_fp: cost of a false positive: a number or a column (default: 1).
-        cost_fn: cost of a false negative: a number or a column (default: 1).
-        cost_tp: cost of a true positive: a number or a column; a benefit is negative (default: 0).
-        cost_tn: cost of a true negative: a number or a column; a benefit is negative (default: 0).
         confidence: level of confidence intervals (default: 0.95).
         max_fpr: false positive rate up to which partial_auc integrates (default: 0.1).
         time_zone: time zone, such as Europe/Paris, of times without an offset, of date_trunc and of casts to a date (default: UTC).
@@ -325,7 +320,7 @@ def confusion_matrix(
         one_vs_rest: count every other label as negative.
         case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         classes: class of each score column, or of each element of a list of scores (default: the columns' names).
-        per_class: give each class's one-vs-rest metrics instead of the matrix's cells.
+        per_class: give each class's one-vs-rest metrics, instead of the matrix's cells or metrics.
         weight: column of sample weights.
         by: group columns; each group gets its own result.
         skip_nan: skip rows whose score or label is NaN.
@@ -396,12 +391,6 @@ def compare_scores(
         weight: column of sample weights.
         by: group columns; each group gets its own result.
         skip_nan: skip rows whose score or label is NaN.
-        rule: flag a row if score >= threshold (ge) or score > threshold (gt): "ge", "gt" (default: ge).
-        beta: weight of recall relative to precision in fbeta (default: 1).
-        cost_fp: cost of a false positive: a number or a column (default: 1).
-        cost_fn: cost of a false negative: a number or a column (default: 1).
-        cost_tp: cost of a true positive: a number or a column; a benefit is negative (default: 0).
-        cost_tn: cost of a true negative: a number or a column; a benefit is negative (default: 0).
         confidence: level of confidence intervals (default: 0.95).
         time_zone: time zone, such as Europe/Paris, of times without an offset, of date_trunc and of casts to a date (default: UTC).
         table_version: Delta version or Iceberg snapshot id to read (default: the current one).
@@ -465,15 +454,8 @@ def calibration_curve(
         weight: column of sample weights.
         by: group columns; each group gets its own result.
         skip_nan: skip rows whose score or label is NaN.
-        rule: flag a row if score >= threshold (ge) or score > threshold (gt): "ge", "gt" (default: ge).
         bins: number of bins (default: 10).
         binning: calibration bins of equal width or of equal size: "uniform", "quantile" (default: uniform).
-        beta: weight of recall relative to precision in fbeta (default: 1).
-        cost_fp: cost of a false positive: a number or a column (default: 1).
-        cost_fn: cost of a false negative: a number or a column (default: 1).
-        cost_tp: cost of a true positive: a number or a column; a benefit is negative (default: 0).
-        cost_tn: cost of a true negative: a number or a column; a benefit is negative (default: 0).
-        confidence: level of confidence intervals (default: 0.95).
         time_zone: time zone, such as Europe/Paris, of times without an offset, of date_trunc and of casts to a date (default: UTC).
         table_version: Delta version or Iceberg snapshot id to read (default: the current one).
         delimiter: delimiter of text files (default: detected): ",", ";", "|", "tab", "space".
@@ -535,14 +517,7 @@ def gains_table(
         weight: column of sample weights.
         by: group columns; each group gets its own result.
         skip_nan: skip rows whose score or label is NaN.
-        rule: flag a row if score >= threshold (ge) or score > threshold (gt): "ge", "gt" (default: ge).
         bins: number of bins (default: 10).
-        beta: weight of recall relative to precision in fbeta (default: 1).
-        cost_fp: cost of a false positive: a number or a column (default: 1).
-        cost_fn: cost of a false negative: a number or a column (default: 1).
-        cost_tp: cost of a true positive: a number or a column; a benefit is negative (default: 0).
-        cost_tn: cost of a true negative: a number or a column; a benefit is negative (default: 0).
-        confidence: level of confidence intervals (default: 0.95).
         time_zone: time zone, such as Europe/Paris, of times without an offset, of date_trunc and of casts to a date (default: UTC).
         table_version: Delta version or Iceberg snapshot id to read (default: the current one).
         delimiter: delimiter of text files (default: detected): ",", ";", "|", "tab", "space".
@@ -597,23 +572,13 @@ def score_drift(
         data: a DataFrame, an Arrow stream or paths; or the array of scores, which the other arrays follow.
         score: score column; a list gives one for each class (default: score).
         against: the reference, in any form of data.
-        label: column of true classes; a list gives one for each score column (multi-label) (default: label).
         models: score columns of several models, instead of score; each gets its own result.
-        positive: positive class; required unless the labels are true/false, 1/0, 1/-1 or yes/no.
-        one_vs_rest: count every other label as negative.
-        case_sensitive: treat labels that differ only in letter case as different classes, except true, false, yes and no.
         weight: column of sample weights.
         by: group columns; each group gets its own result.
         skip_nan: skip rows whose score or label is NaN.
         threshold: threshold of the confusion matrix, or of the flagged rates.
         rule: flag a row if score >= threshold (ge) or score > threshold (gt): "ge", "gt" (default: ge).
         bins: number of bins (default: 10).
-        beta: weight of recall relative to precision in fbeta (default: 1).
-        cost_fp: cost of a false positive: a number or a column (default: 1).
-        cost_fn: cost of a false negative: a number or a column (default: 1).
-        cost_tp: cost of a true positive: a number or a column; a benefit is negative (default: 0).
-        cost_tn: cost of a true negative: a number or a column; a benefit is negative (default: 0).
-        confidence: level of confidence intervals (default: 0.95).
         time_zone: time zone, such as Europe/Paris, of times without an offset, of date_trunc and of casts to a date (default: UTC).
         table_version: Delta version or Iceberg snapshot id to read (default: the current one).
         delimiter: delimiter of text files (default: detected): ",", ";", "|", "tab", "space".
@@ -673,12 +638,6 @@ def roc_curve(
         skip_nan: skip rows whose score or label is NaN.
         rule: flag a row if score >= threshold (ge) or score > threshold (gt): "ge", "gt" (default: ge).
         view: class that a curve treats as positive: "positive", "negative" (default: positive).
-        beta: weight of recall relative to precision in fbeta (default: 1).
-        cost_fp: cost of a false positive: a number or a column (default: 1).
-        cost_fn: cost of a false negative: a number or a column (default: 1).
-        cost_tp: cost of a true positive: a number or a column; a benefit is negative (default: 0).
-        cost_tn: cost of a true negative: a number or a column; a benefit is negative (default: 0).
-        confidence: level of confidence intervals (default: 0.95).
         time_zone: time zone, such as Europe/Paris, of times without an offset, of date_trunc and of casts to a date (default: UTC).
         table_version: Delta version or Iceberg snapshot id to read (default: the current one).
         delimiter: delimiter of text files (default: detected): ",", ";", "|", "tab", "space".
@@ -738,12 +697,6 @@ def pr_curve(
         skip_nan: skip rows whose score or label is NaN.
         rule: flag a row if score >= threshold (ge) or score > threshold (gt): "ge", "gt" (default: ge).
         view: class that a curve treats as positive: "positive", "negative" (default: positive).
-        beta: weight of recall relative to precision in fbeta (default: 1).
-        cost_fp: cost of a false positive: a number or a column (default: 1).
-        cost_fn: cost of a false negative: a number or a column (default: 1).
-        cost_tp: cost of a true positive: a number or a column; a benefit is negative (default: 0).
-        cost_tn: cost of a true negative: a number or a column; a benefit is negative (default: 0).
-        confidence: level of confidence intervals (default: 0.95).
         time_zone: time zone, such as Europe/Paris, of times without an offset, of date_trunc and of casts to a date (default: UTC).
         table_version: Delta version or Iceberg snapshot id to read (default: the current one).
         delimiter: delimiter of text files (default: detected): ",", ";", "|", "tab", "space".

@@ -19,8 +19,9 @@ import (
 )
 
 func (j job) draw(write func(io.Writer, *query.Aggregator, *query.Plan) error) error {
-	return j.run(func(_ context.Context, counter *aggregate.Counter) error {
-		return writeOutput(j.outputPath, func(w io.Writer) error { return write(w, counter.Aggregator, counter.Plans[0]) })
+	return j.run(func(_ context.Context, results *aggregate.Results) error {
+		plan := results.Plans[0]
+		return writeOutput(j.outputPath, func(w io.Writer) error { return write(w, results.GetAggregator(plan), plan) })
 	})
 }
 
@@ -40,7 +41,7 @@ func newReportCommand(kind *query.ResultKind) *cobra.Command {
 		case !slices.Contains([]string{"", "html", "htm"}, getExtension(path)):
 			return fmt.Errorf("a report is HTML, not %s: name the file report.html, or use thresher plot for SVG and PNG", getExtension(path))
 		}
-		reportJob := job{kind: kind.Kind, request: request, names: names, outputPath: path}
+		reportJob := job{kind: kind, request: request, names: names, outputPath: path}
 		return reportJob.draw(func(w io.Writer, aggregator *query.Aggregator, plan *query.Plan) error {
 			return report.WriteHTML(w, aggregator, plan, report.Source{Names: names})
 		})
@@ -49,7 +50,8 @@ func newReportCommand(kind *query.ResultKind) *cobra.Command {
 }
 
 func newPlotCommand() *cobra.Command {
-	command, request := newKindCommand(query.FindResultKind(query.Plot))
+	kind := query.FindResultKind(query.Plot)
+	command, request := newKindCommand(kind)
 	command.Use = "plot " + strings.Join(report.ListChartNames(), "|") + " FILE..."
 	command.Short = "Draw one chart, in the terminal or as SVG or PNG"
 	command.Example = formatExamples("plot roc predictions.csv", "plot pr predictions.csv --view negative -o chart.svg",
@@ -74,11 +76,11 @@ func newPlotCommand() *cobra.Command {
 		}
 		switch {
 		case !slices.Contains(report.ListChartNames(), arguments[0]):
-			return fmt.Errorf("there is no chart %q: choose one of %s", arguments[0], strings.Join(report.ListChartNames(), ", "))
+			return fmt.Errorf("unknown chart %q: choose one of %s", arguments[0], strings.Join(report.ListChartNames(), ", "))
 		case path != "" && options.Format != "svg" && options.Format != "png":
 			return fmt.Errorf("a chart's file needs the extension .svg or .png, and %s has neither", path)
 		}
-		plot := job{kind: query.Plot, request: request, names: arguments[1:], outputPath: path}
+		plot := job{kind: kind, request: request, names: arguments[1:], outputPath: path}
 		return plot.draw(func(w io.Writer, aggregator *query.Aggregator, plan *query.Plan) error {
 			return report.WriteChart(w, aggregator, plan, arguments[0], options)
 		})

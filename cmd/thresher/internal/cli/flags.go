@@ -25,7 +25,7 @@ func (v *flagValue) Type() string { return v.placeholder }
 
 func (v *flagValue) Set(text string) error {
 	if v.previous != nil && *v.previous != text && !v.isRepeatable {
-		return fmt.Errorf("it takes one value, and is already %q", *v.previous)
+		return fmt.Errorf("the flag takes one value, and is already %q", *v.previous)
 	}
 	v.previous = &text
 	return v.set(text)

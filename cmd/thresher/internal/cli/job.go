@@ -38,10 +38,17 @@ func newKindCommand(kind *query.ResultKind) (*cobra.Command, query.Request) {
 	}
 	options := query.ListOptions(kind.Kind, 0)
 	// Those that are particular to the command come first.
-	slices.SortStableFunc(options, func(a, b *query.Option) int { return kernel.ToInt(a.Kinds == nil) - kernel.ToInt(b.Kinds == nil) })
+	slices.SortStableFunc(options, func(a, b *query.Option) int { return kernel.ToInt(isGeneral(a)) - kernel.ToInt(isGeneral(b)) })
 	request := query.Request{}
 	addOptionFlags(command, request, options, kind.Metrics)
+	for _, option := range options {
+		command.Flags().Lookup(option.GetFlagName()).Hidden = !kind.Uses(option)
+	}
 	return command, request
+}
+
+func isGeneral(option *query.Option) bool {
+	return !slices.ContainsFunc(query.ResultKinds, func(kind *query.ResultKind) bool { return !kind.Accepts(option) })
 }
 
 // requireInput requires a file after some other arguments.
@@ -64,78 +71,64 @@ func newProgress() *terminal.Progress {
 
 // job is one command's read of its input files.
 type job struct {
-	kind           query.Kind
+	kind           *query.ResultKind
 	request        query.Request
 	names          []string
 	referenceNames []string
 	outputPath     string
 }
 
-// run counts the files, and passes the finished counter to write.
-func (j job) run(write func(context.Context, *aggregate.Counter) error) error {
-	if _, err := j.request.NewPlan(j.kind); err != nil {
+// run counts the files, and passes the results of its one plan to write.
+func (j job) run(write func(context.Context, *aggregate.Results) error) error {
+	if err := j.request.SetProcessLimits(); err != nil {
 		return err
 	}
-	return runInterruptible(func(ctx context.Context) (err error) {
+	validated, err := aggregate.NewJob(j.request, aggregate.NewPlanner(j.kind.Kind))
+	if err != nil {
+		return err
+	}
+	return runInterruptible(func(ctx context.Context) error {
 		engine := sqlsource.NewEngine(ctx, sqlsource.Options{Outputs: listOutputPaths(j.outputPath), Request: j.request})
-		defer engine.Close()
-		input, err := j.openFiles(j.names, j.request, engine)
-		if err != nil {
+		results, err := j.countFiles(ctx, validated, engine)
+		if results != nil {
+			defer results.Close()
+		}
+		if err := cmp.Or(engine.Close(), err); err != nil {
+			return err
+		} else if err := j.checkRows(results); err != nil {
 			return err
 		}
-		var reference *arrowio.Files
-		if j.referenceNames != nil {
-			request := j.request.Without(append(query.ListJoinOptions(), query.TableVersionOption.Option)...)
-			if reference, err = j.openFiles(j.referenceNames, request, engine); err != nil {
-				return fmt.Errorf("the reference: %w", err)
-			}
+		aggregator := results.GetAggregator(results.Plans[0])
+		if skipped := aggregator.GetSkippedCount(); skipped > 0 {
+			printDiagnostic("rows skipped for a missing score, label or weight: " + humanize.Comma(skipped))
 		}
-		return scan.RunWithRetry(func() error {
-			return j.count(ctx, input, reference, func(counter *aggregate.Counter) error {
-				if err := engine.Close(); err != nil {
-					return err
-				}
-				return write(ctx, counter)
-			})
-		})
+		if notice := aggregator.CheckSpellings(); notice != nil {
+			printDiagnostic(notice.Error())
+		}
+		return write(ctx, results)
 	})
 }
 
-func (j job) count(ctx context.Context, input, reference *arrowio.Files, write func(*aggregate.Counter) error) error {
-	budget, spillFile, err := query.SetProcessLimits(j.request.Get(query.MemoryLimitOption), j.request.Get(query.ThreadsOption))
+func (j job) countFiles(ctx context.Context, validated *aggregate.Job, engine *sqlsource.Engine) (*aggregate.Results, error) {
+	input, err := j.openFiles(j.names, j.request, engine)
 	if err != nil {
-		return err
+		return nil, err
+	} else if !j.kind.HasReference {
+		return validated.Run(ctx, progressSource{input}, nil)
 	}
-	defer spillFile.Close()
-	counter, err := aggregate.NewCounter(j.request, aggregate.NewPlanner(j.kind), budget)
+	reference, err := j.openFiles(j.referenceNames, j.request.Without(append(query.ListJoinOptions(), query.TableVersionOption.Option)...), engine)
 	if err != nil {
-		return err
+		return nil, fmt.Errorf("the reference: %w", err)
 	}
-	if err := scanFiles(ctx, input, counter.GetScanSpec(), counter.NewSink); err != nil {
-		return err
-	}
-	if reference != nil {
-		if err := scanFiles(ctx, reference, counter.GetScanSpec(), counter.NewReferenceSink); err != nil {
-			return fmt.Errorf("the reference: %w", err)
-		}
-	}
-	err = counter.Finish()
-	if err == nil {
-		err = counter.CheckRows()
-	}
+	return validated.Run(ctx, progressSource{input}, progressSource{reference})
+}
+
+func (j job) checkRows(results *aggregate.Results) error {
+	err := results.CheckRows()
 	if errors.Is(err, query.ErrNoRows) && j.request.Has(query.FilterOption) {
 		err = fmt.Errorf("no row satisfies the filter %q", j.request.Get(query.FilterOption))
 	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", suggest.Truncate(strings.Join(j.names, ", ")), err)
-	}
-	if skipped := counter.GetSkippedCount(); skipped > 0 {
-		printDiagnostic("rows skipped for a missing score, label or weight: " + humanize.Comma(skipped))
-	}
-	if spellings := counter.DescribeMergedSpellings(); spellings != "" {
-		printDiagnostic("labels that differ only in letter case were merged: " + spellings + ". Add --case-sensitive to keep them apart")
-	}
-	return write(counter)
+	return scan.PrefixFileName(suggest.Truncate(strings.Join(j.names, ", ")), err)
 }
 
 func (j job) openFiles(names []string, request query.Request, engine *sqlsource.Engine) (*arrowio.Files, error) {
@@ -143,7 +136,7 @@ func (j job) openFiles(names []string, request query.Request, engine *sqlsource.
 	if err != nil {
 		return nil, err
 	}
-	if j.kind == query.Drift && request.AddsColumns() && files.HasSavedCounts() { // the options are for the other side
+	if j.kind.HasReference && request.AddsColumns() && files.HasSavedCounts() { // the options are for the other side
 		request = request.Without(append(query.ListJoinOptions(), query.DeriveOption.Option)...)
 	}
 	files.Threads = request.Get(query.ThreadsOption)
@@ -154,7 +147,10 @@ func (j job) openFiles(names []string, request query.Request, engine *sqlsource.
 	return files, err
 }
 
-func scanFiles(ctx context.Context, files *arrowio.Files, spec scan.Spec, newSink func() scan.Sink) error {
+// progressSource shows the progress of each scan.
+type progressSource struct{ *arrowio.Files }
+
+func (files progressSource) Scan(ctx context.Context, spec scan.Spec, newSink func() scan.Sink) error {
 	progress := newProgress()
 	defer progress.Stop()
 	files.Progress = progress.Update
@@ -162,5 +158,5 @@ func scanFiles(ctx context.Context, files *arrowio.Files, spec scan.Spec, newSin
 		progress.Stop()
 		printDiagnostic(message)
 	}
-	return files.Scan(ctx, spec, newSink)
+	return files.Files.Scan(ctx, spec, newSink)
 }

@@ -137,7 +137,7 @@ func (s *shell) runScript(script string) error {
 		})
 	})
 	if err == nil && holdsOneTable && !hasWritten {
-		return errors.New("there is nothing to write: end the script with a query")
+		return errors.New("the script has no result to write: end the script with a query")
 	}
 	return err
 }

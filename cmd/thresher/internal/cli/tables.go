@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -19,7 +18,7 @@ func newTableCommand(kind *query.ResultKind) *cobra.Command {
 	var out output
 	out.addFlags(command)
 	var referenceNames []string
-	if kind.Kind == query.Drift {
+	if kind.HasReference {
 		command.Flags().StringArrayVar(&referenceNames, "against", nil, "reference `file`, glob or directory, of predictions or saved counts")
 		_ = command.MarkFlagRequired("against") // the flag exists
 	}
@@ -27,64 +26,34 @@ func newTableCommand(kind *query.ResultKind) *cobra.Command {
 		if err := out.resolveFormat(); err != nil {
 			return err
 		}
-		scores := request.Get(query.ScoreOption)
-		switch {
-		case kind.Kind == query.Counts && out.format != encode.Parquet:
+		if kind.IsSavedCounts && out.format != encode.Parquet {
 			return errors.New("counts are saved as Parquet: give -o counts.parquet")
-		case kind.Kind != query.Compare || request.Has(query.RivalOption):
-		case len(scores) != 2:
-			return errors.New("name two score columns: --score A --score B")
-		default:
-			request = request.With(query.ScoreOption, scores[:1]).With(query.RivalOption, scores[1])
 		}
-		tableJob := job{kind: kind.Kind, request: request, names: names, referenceNames: referenceNames, outputPath: out.path}
-		return tableJob.run(func(ctx context.Context, counter *aggregate.Counter) error {
-			result := counter.GetResult(counter.Plans[0])
-			if err := writeOutput(out.path, func(w io.Writer) error { return writeResult(ctx, w, &out, counter, result) }); err != nil {
+		tableJob := job{kind: kind, request: request, names: names, referenceNames: referenceNames, outputPath: out.path}
+		return tableJob.run(func(ctx context.Context, results *aggregate.Results) error {
+			plan := results.Plans[0]
+			table := results.GetTable(plan)
+			heading := results.GetAggregator(plan).FormatHeading(plan)
+			if err := writeOutput(out.path, func(w io.Writer) error { return writeResult(ctx, w, &out, heading, table) }); err != nil {
 				return err
 			}
-			if result.HasInvertedScores() {
-				printDiagnostic("the ROC AUC is far below 0.5, so high scores predict the negative class: check --positive and the score column")
+			for _, notice := range table.ListNotices() {
+				printDiagnostic(notice.Error())
 			}
-			return result.GetInfeasibleError()
+			return table.GetInfeasibleError(0)
 		})
 	}
 	return command
 }
 
-func writeResult(ctx context.Context, w io.Writer, out *output, counter *aggregate.Counter, result *aggregate.Result) error {
+func writeResult(ctx context.Context, w io.Writer, out *output, heading string, table *aggregate.Table) error {
 	if out.format == tableFormat {
-		if _, err := io.WriteString(w, terminal.SanitizeText(formatHeading(counter))+"\n\n"); err != nil {
+		if _, err := io.WriteString(w, terminal.SanitizeText(heading)+"\n\n"); err != nil {
 			return err
 		}
-		if counter.Kind == query.Confusion && !counter.Request.Get(query.PerClassOption) {
-			return terminal.WriteConfusion(w, result.Table)
+		if table.HasMatrices() {
+			return terminal.WriteConfusion(w, table.Table)
 		}
 	}
-	return out.writeTable(w, result.Schema, func(encoder encode.Encoder) error { return result.Write(ctx, encoder) })
-}
-
-// formatHeading states the positive class and the threshold rule.
-func formatHeading(c *aggregate.Counter) string {
-	positive := fmt.Sprintf("Positive class: %s.", c.ClassNames.Positive)
-	score := "score"
-	switch {
-	case c.Predicted != "":
-		return fmt.Sprintf("Actual classes from %s, predicted classes from %s.", c.Label, c.Predicted)
-	case c.PredictedClasses != nil:
-		return fmt.Sprintf("Actual classes from %s. The predicted class has the highest score.", c.Label)
-	case c.Kind == query.Drift:
-		return "The input's scores against the reference's, with or without labels."
-	case c.IsMulticlass:
-		positive = "Positive class: each in turn, against the rest."
-	case c.Kind == query.Compare:
-		return fmt.Sprintf("%s A is %s and B is %s.", positive, c.Score[0], c.Rival)
-	case c.Classes == nil:
-		score = c.Score[0]
-	}
-	threshold := "threshold"
-	if c.Kind == query.Confusion {
-		threshold = c.Request.Get(query.ThresholdOption)
-	}
-	return fmt.Sprintf("%s A row is flagged when %s %s %s.", positive, score, c.Options.Rule.GetOperator(), threshold)
+	return out.writeTable(w, table.Schema, func(encoder encode.Encoder) error { return table.Write(ctx, encoder) })
 }

@@ -15,50 +15,51 @@ import (
 	"github.com/thresher-sql/thresher/internal/kernel"
 )
 
-// Result is a result table with Arrow types.
-type Result struct {
+// Table is a result table with Arrow types.
+type Table struct {
 	*query.Table
 	Schema *arrow.Schema
 	keys   []arrow.Array // each key's values, by code
 }
 
-// GetResult returns the result of one of the counter's plans.
-func (c *Counter) GetResult(p *query.Plan) *Result {
-	r := &Result{Table: c.GetTable(p)}
+// GetTable returns the result of one of the plans.
+func (r *Results) GetTable(p *query.Plan) *Table {
+	c := r.getCounter(p)
+	t := &Table{Table: c.GetTable(p)}
 	var fields []arrow.Field
-	for i, key := range r.Keys {
-		if i < len(p.By) {
-			r.keys = append(r.keys, c.keyValues[i])
+	for i, key := range t.Keys {
+		if i < len(c.layout.By) {
+			t.keys = append(t.keys, c.keyValues[i])
 		} else {
-			r.keys = append(r.keys, keyType{dataType: arrow.BinaryTypes.String}.buildValues(key.Dictionary))
+			t.keys = append(t.keys, keyType{dataType: arrow.BinaryTypes.String}.buildValues(key.Dictionary))
 		}
-		fields = append(fields, arrow.Field{Name: key.Name, Type: r.keys[i].DataType(), Nullable: true})
+		fields = append(fields, arrow.Field{Name: key.Name, Type: t.keys[i].DataType(), Nullable: true})
 	}
-	fields = append(fields, ListFields(r.Columns)...)
+	fields = append(fields, ListFields(t.Columns)...)
 	var metadata arrow.Metadata
-	if p.Kind == query.Counts {
+	if p.GetKind().IsSavedCounts {
 		saved, _ := json.Marshal(c.GetCountsMetadata(p))
-		metadata = arrow.NewMetadata([]string{scan.CountsMetadataKey}, []string{string(saved)})
+		metadata = arrow.NewMetadata([]string{query.CountsMetadataKey}, []string{string(saved)})
 	}
-	r.Schema = arrow.NewSchema(fields, &metadata)
-	return r
+	t.Schema = arrow.NewSchema(fields, &metadata)
+	return t
 }
 
 // FormatGroupKey returns the values of a row's keys as files write them. NULL is nil.
-func (r *Result) FormatGroupKey(codes []int32) (texts query.GroupKey) {
+func (t *Table) FormatGroupKey(codes []int32) (texts query.GroupKey) {
 	for i, code := range codes {
 		texts = append(texts, nil)
 		if code != 0 {
-			texts[i] = new(encode.FormatValue(r.keys[i], int(code)))
+			texts[i] = new(encode.FormatValue(t.keys[i], int(code)))
 		}
 	}
 	return texts
 }
 
 // Write computes the rows and encodes them, both in parallel. It does not close the encoder.
-func (r *Result) Write(ctx context.Context, encoder encode.Encoder) error {
-	return r.VisitChunks(func(_ int, chunk *query.ResultChunk, waitForTurn func() bool) error {
-		record, err := r.buildRecord(ctx, chunk)
+func (t *Table) Write(ctx context.Context, encoder encode.Encoder) error {
+	return t.VisitChunks(func(_ int, chunk *query.ResultChunk, waitForTurn func() bool) error {
+		record, err := t.buildRecord(ctx, chunk)
 		if err != nil {
 			return err
 		}
@@ -71,19 +72,19 @@ func (r *Result) Write(ctx context.Context, encoder encode.Encoder) error {
 }
 
 // buildRecord takes ownership of the chunk's memory.
-func (r *Result) buildRecord(ctx context.Context, chunk *query.ResultChunk) (arrow.RecordBatch, error) {
-	keys, err := r.BuildKeyColumns(ctx, chunk.Codes)
+func (t *Table) buildRecord(ctx context.Context, chunk *query.ResultChunk) (arrow.RecordBatch, error) {
+	keys, err := t.BuildKeyColumns(ctx, chunk.Codes)
 	if err != nil {
 		return nil, err
 	}
-	return array.NewRecordBatch(r.Schema, append(keys, WrapNumericColumns(r.Columns, chunk.Values)...), int64(chunk.Len())), context.Cause(ctx)
+	return array.NewRecordBatch(t.Schema, append(keys, WrapNumericColumns(t.Columns, chunk.Values)...), int64(chunk.Len())), context.Cause(ctx)
 }
 
 // BuildKeyColumns returns the values of the first keys' codes.
-func (r *Result) BuildKeyColumns(ctx context.Context, codes [][]int32) (_ []arrow.Array, err error) {
+func (t *Table) BuildKeyColumns(ctx context.Context, codes [][]int32) (_ []arrow.Array, err error) {
 	columns := make([]arrow.Array, len(codes))
 	for i := 0; i < len(codes) && err == nil; i++ {
-		columns[i], err = compute.TakeArray(ctx, r.keys[i], scan.WrapValues(arrow.PrimitiveTypes.Int32, codes[i], scan.Validity{}))
+		columns[i], err = compute.TakeArray(ctx, t.keys[i], scan.WrapValues(arrow.PrimitiveTypes.Int32, codes[i], scan.Validity{}))
 	}
 	return columns, err
 }

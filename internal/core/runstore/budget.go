@@ -53,12 +53,18 @@ func (b *Budget) Reserve(bytes int, maxFraction float64) bool {
 	if b == nil {
 		return true
 	}
-	if total := b.reservedBytes.Add(int64(bytes)); bytes > 0 && float64(total) > maxFraction*float64(b.limit) {
-		b.reservedBytes.Add(-int64(bytes))
-		return false
+	// A refused request must never be visible in reservedBytes, or it could make a concurrent one fail.
+	for {
+		reserved := b.reservedBytes.Load()
+		total := reserved + int64(bytes)
+		if bytes > 0 && float64(total) > maxFraction*float64(b.limit) {
+			return false
+		}
+		if b.reservedBytes.CompareAndSwap(reserved, total) {
+			b.Charge(bytes)
+			return true
+		}
 	}
-	b.Charge(bytes)
-	return true
 }
 
 // GetLimit returns the limit in bytes.

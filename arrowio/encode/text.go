@@ -1,7 +1,8 @@
 package encode
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"io"
 	"math"
 	"strconv"
@@ -153,9 +154,12 @@ func (e *textEncoder) appendFloat(out []byte, x float64, bits int) []byte {
 	return scan.AppendFloat(out, x, bits)
 }
 
+// quoteOptions make a string safe to embed in HTML, and replace invalid UTF-8 so that quoting cannot fail.
+var quoteOptions = json.JoinOptions(jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true), jsontext.AllowInvalidUTF8(true))
+
 func (e *textEncoder) appendText(out []byte, text string) []byte {
 	if e.isJSON {
-		quoted, _ := json.Marshal(text)
+		quoted, _ := json.Marshal(text, quoteOptions)
 		return append(out, quoted...)
 	}
 	if isFormula(text) {
@@ -168,8 +172,9 @@ func (e *textEncoder) appendText(out []byte, text string) []byte {
 }
 
 // isFormula reports whether a spreadsheet would evaluate a cell. A signed number is safe.
+// Leading apostrophes are ignored, so that [UnescapeFormula] never removes one of the text's own.
 func isFormula(text string) bool {
-	start := strings.TrimLeft(text, " ")
+	start := strings.TrimLeft(strings.TrimLeft(text, "'"), " ")
 	return start != "" && strings.ContainsRune("=+-@\t\r\n", rune(start[0])) && strings.Trim(start[1:], "0123456789.") != ""
 }
 

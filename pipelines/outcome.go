@@ -1,7 +1,8 @@
 package pipelines
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"encoding/xml"
 	"fmt"
 	"io"
@@ -73,10 +74,9 @@ func (o Outcome) WriteJSON(w io.Writer) error {
 		}
 		all.Steps = append(all.Steps, out)
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(all)
+	// An error may quote a path that is not UTF-8.
+	encoder := jsontext.NewEncoder(w, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), jsontext.EscapeForJS(true))
+	return json.MarshalEncode(encoder, all, json.FormatNilSliceAsNull(true))
 }
 
 type junitMessage struct {

@@ -3,7 +3,8 @@ package pipelines
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	jsonv1 "encoding/json"
+	"encoding/json/v2"
 	"fmt"
 	"io"
 	"maps"
@@ -129,7 +130,9 @@ func (r Runner) withPlugin(ctx context.Context, p *Pipeline, s Step, use func(co
 
 func (r Runner) configurePlugin(p *Pipeline, s Step) plugin.Config {
 	settings := map[string]any{}
-	rules, _ := json.Marshal(s.Rules)
+	// Settings are part of the plugin protocol: a zero min_per_class is omitted, and a nil list is null.
+	protocolOptions := jsonv1.DefaultOptionsV1()
+	rules, _ := json.Marshal(s.Rules, protocolOptions)
 	_ = json.Unmarshal(rules, &settings)
 	maps.Copy(settings, s.Request)
 	if s.Reference.Files != nil {
@@ -168,7 +171,7 @@ func (r Runner) configurePlugin(p *Pipeline, s Step) plugin.Config {
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Outputs)) {
 		output := plugin.Wish{Name: name, Format: s.Outputs[name].getFormat()}
-		output.Settings, _ = json.Marshal(s.Outputs[name].Request.Override(nil))
+		output.Settings, _ = json.Marshal(s.Outputs[name].Request.Override(nil), protocolOptions)
 		config.Outputs = append(config.Outputs, output)
 	}
 	return config

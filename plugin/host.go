@@ -3,7 +3,8 @@ package plugin
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	jsonv1 "encoding/json"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
@@ -25,6 +26,10 @@ import (
 	"github.com/thresher-sql/thresher/eval/query"
 	"github.com/thresher-sql/thresher/plugin/stepv1"
 )
+
+// protocolOptions keep the JSON that released hosts and steps exchange. Null and [] differ for an option,
+// and a caller's settings may rely on v1's rules for omitempty and durations.
+var protocolOptions = jsonv1.DefaultOptionsV1()
 
 // Config selects and configures a step.
 type Config struct {
@@ -63,7 +68,7 @@ type Run struct {
 // Start starts the step's program, over mutual TLS on a private socket, and waits until it has
 // validated its settings. The caller must close the run.
 func Start(ctx context.Context, config Config) (*Run, error) {
-	settings, err := json.Marshal(config.Settings)
+	settings, err := json.Marshal(config.Settings, protocolOptions)
 	if err != nil {
 		return nil, err
 	}
@@ -255,7 +260,7 @@ func (r *Run) canSendPaths(files *arrowio.Files) bool {
 
 func (r *Run) sendPaths(files *arrowio.Files) error {
 	const maxPathsPerMessage = 500
-	settings, err := json.Marshal(files.GetSettings())
+	settings, err := json.Marshal(files.GetSettings(), protocolOptions)
 	names := files.Names // the step reads a table's log, or lists a store, again
 	if files.ArePlainPaths() {
 		names = files.ListPaths()

@@ -3,7 +3,7 @@ package plugin
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"encoding/json/v2"
 	"io"
 	"os"
 	"path/filepath"
@@ -179,7 +179,7 @@ func (c *Call) Input(columns []scan.Column, threads int) (scan.Source, error) {
 		return nil, errOutOfOrder
 	}
 	var settings arrowio.Settings
-	if err := json.Unmarshal([]byte(encodedSettings), &settings); err != nil {
+	if err := json.Unmarshal([]byte(encodedSettings), &settings, protocolOptions); err != nil {
 		return nil, err
 	}
 	files, err := c.FindFiles(paths, settings)

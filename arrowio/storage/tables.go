@@ -3,9 +3,9 @@ package storage
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
-	"encoding/json"
+	jsonv1 "encoding/json"
 	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"io"
 	"net/url"
@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/thresher-sql/thresher/internal/suggest"
 )
@@ -169,6 +170,13 @@ func (t *Table) newPartError(path string) error {
 		"name the table itself, and select rows with %s", path, t.Format, t.Directory, suggest.NewOption("filter"))
 }
 
+var sinkLogOptions = json.JoinOptions(
+	jsontext.AllowDuplicateNames(true),
+	jsontext.AllowInvalidUTF8(true),
+	json.MatchCaseInsensitiveNames(true),
+	jsonv1.ReportErrorsWithLegacySemantics(true), // users see the errors, and v2 varies their wording
+)
+
 // readSinkLog returns the base names of a file sink's committed files. Names contain a UUID, and the
 // log's absolute paths are stale once the directory has moved. A log file is a version line, then JSON Lines.
 func readSinkLog(directory string) (map[string]bool, error) {
@@ -188,7 +196,7 @@ func readSinkLog(directory string) (map[string]bool, error) {
 		_, records, _ := bytes.Cut(content, []byte("\n"))
 		for line := range bytes.Lines(records) {
 			var record struct{ Path, Action string }
-			if err := json.Unmarshal(line, &record); err != nil {
+			if err := json.Unmarshal(line, &record, sinkLogOptions); err != nil {
 				return nil, fmt.Errorf("cannot parse the Spark streaming log %s: %w", file.Path, err)
 			}
 			name, _ := url.PathUnescape(filepath.Base(record.Path))

@@ -10,9 +10,9 @@ import (
 	"io"
 	"path"
 	"strings"
+	"uuid"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
-	"github.com/google/uuid"
 
 	"github.com/thresher-sql/thresher/arrowio/storage"
 )
@@ -57,10 +57,10 @@ func (v deletionVector) readBytes(directory string) ([]byte, error) {
 	case "u":
 		prefixLength := max(0, len(v.PathOrInlineDv)-encodedUUIDLength)
 		decoded, _ := decodeZ85(v.PathOrInlineDv[prefixLength:])
-		id, err := uuid.FromBytes(decoded)
-		if err != nil {
+		if len(decoded) != len(uuid.UUID{}) {
 			return nil, errInvalidVector
 		}
+		id := uuid.UUID(decoded)
 		return v.readFromFile(storage.JoinName(directory, path.Join(v.PathOrInlineDv[:prefixLength], "deletion_vector_"+id.String()+".bin")))
 	}
 	return nil, fmt.Errorf("the storage type %q is not supported", v.StorageType)

@@ -2,7 +2,7 @@ package tableformat
 
 import (
 	"cmp"
-	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"maps"
@@ -105,7 +105,7 @@ func (s *deltaSnapshot) checkProtocol() error {
 
 func (s *deltaSnapshot) parseSchema() (*Schema, error) {
 	var root jsonType
-	if err := json.Unmarshal([]byte(s.MetaData.SchemaString), &root); err != nil {
+	if err := decodeJSON([]byte(s.MetaData.SchemaString), &root); err != nil {
 		return nil, fmt.Errorf("cannot parse the schemaString in the log: %w", err)
 	}
 	mode := strings.ToLower(s.MetaData.Configuration["delta.columnMapping.mode"])
@@ -172,10 +172,10 @@ func parsePartitionValue(dataType arrow.DataType, text string, zone *time.Locati
 
 func (a *fileAction) parseBounds(c *column) (bounds columnBounds) {
 	var statistics struct {
-		NumRecords                      json.RawMessage
-		MinValues, MaxValues, NullCount map[string]json.RawMessage
+		NumRecords                      jsontext.Value
+		MinValues, MaxValues, NullCount map[string]jsontext.Value
 	}
-	if json.Unmarshal([]byte(a.Stats), &statistics) != nil {
+	if decodeJSON([]byte(a.Stats), &statistics) != nil {
 		return bounds
 	}
 	name := c.physicalNames[0]
@@ -201,8 +201,8 @@ func (a *fileAction) parseBounds(c *column) (bounds columnBounds) {
 	return bounds
 }
 
-func getScalarText(value json.RawMessage) (text string, exists bool) {
-	if json.Unmarshal(value, &text) != nil {
+func getScalarText(value jsontext.Value) (text string, exists bool) {
+	if decodeJSON(value, &text) != nil {
 		text = string(value)
 	}
 	return text, value != nil && string(value) != "null"

@@ -3,7 +3,8 @@ package tableformat
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
@@ -45,10 +46,10 @@ type stringMap map[string]string
 
 func (m *stringMap) UnmarshalJSON(data []byte) error {
 	if data[0] != '[' {
-		return json.Unmarshal(data, (*map[string]string)(m))
+		return decodeJSON(data, (*map[string]string)(m))
 	}
 	var pairs []struct{ Key, Value string }
-	err := json.Unmarshal(data, &pairs)
+	err := decodeJSON(data, &pairs)
 	*m = stringMap{}
 	for _, pair := range pairs {
 		(*m)[pair.Key] = pair.Value
@@ -118,7 +119,7 @@ func readLastCheckpointVersion(logDirectory string) (uint64, error) {
 		return 0, err
 	}
 	var checkpoint struct{ Version uint64 }
-	_ = json.Unmarshal(content, &checkpoint)
+	_ = decodeJSON(content, &checkpoint)
 	return checkpoint.Version, nil
 }
 
@@ -152,9 +153,9 @@ func readActions(path string, content []byte) (actions []deltaAction, err error)
 }
 
 func decodeJSONActions(content []byte) (actions []deltaAction, err error) {
-	for decoder := json.NewDecoder(bytes.NewReader(content)); ; {
+	for decoder := jsontext.NewDecoder(bytes.NewReader(content), jsonOptions); ; {
 		var action deltaAction
-		if err := decoder.Decode(&action); errors.Is(err, io.EOF) {
+		if err := decodeNextJSON(decoder, &action); errors.Is(err, io.EOF) {
 			return actions, nil
 		} else if err != nil {
 			return nil, err
@@ -178,8 +179,8 @@ func appendActions(actions *[]deltaAction, record arrow.RecordBatch) error {
 				continue
 			}
 			var action deltaAction
-			text, err := json.Marshal(map[string]any{record.ColumnName(index): column.GetOneForMarshal(row)})
-			if err = cmp.Or(err, json.Unmarshal(text, &action)); err != nil {
+			text, err := json.Marshal(map[string]any{record.ColumnName(index): column.GetOneForMarshal(row)}, jsonOptions)
+			if err = cmp.Or(err, decodeJSON(text, &action)); err != nil {
 				return err
 			}
 			*actions = append(*actions, action)

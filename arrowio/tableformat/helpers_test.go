@@ -2,7 +2,7 @@ package tableformat
 
 import (
 	"bytes"
-	"encoding/json"
+	"encoding/json/v2"
 	"os"
 	"slices"
 	"strconv"
@@ -51,7 +51,7 @@ func encodeParquet(t *testing.T, usesInt96 bool, rows string, fields ...arrow.Fi
 
 func encodeJSON(t *testing.T, value any) string {
 	t.Helper()
-	text, err := json.Marshal(value)
+	text, err := json.Marshal(value, json.Deterministic(true), json.FormatNilSliceAsNull(true), json.FormatNilMapAsNull(true))
 	testkit.RequireNoError(t, err)
 	return string(text)
 }

@@ -3,7 +3,7 @@ package tableformat
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"regexp"
@@ -98,7 +98,7 @@ func readIcebergMetadata(path string) (*icebergMetadata, error) {
 	text, err := storage.DecompressMetadata(bytes.NewReader(content))
 	metadata := new(icebergMetadata)
 	if err == nil {
-		err = json.NewDecoder(text).Decode(metadata)
+		err = decodeNextJSON(jsontext.NewDecoder(text, jsonOptions), metadata)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot parse %s: %w", path, err)
@@ -149,7 +149,7 @@ func (m *icebergMetadata) parseSchema(snapshot icebergSnapshot) (*Schema, error)
 		}
 	}
 	var mappings []nameMapping
-	if json.Unmarshal([]byte(cmp.Or(m.Properties["schema.name-mapping.default"], "[]")), &mappings) != nil || root == nil {
+	if decodeJSON([]byte(cmp.Or(m.Properties["schema.name-mapping.default"], "[]")), &mappings) != nil || root == nil {
 		return nil, errors.New("the metadata file lacks a valid schema or name mapping: name another metadata file")
 	}
 	names := map[int][]string{}

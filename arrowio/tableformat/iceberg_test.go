@@ -2,7 +2,6 @@ package tableformat
 
 import (
 	"bytes"
-	"compress/gzip"
 	"fmt"
 	"math/big"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/thresher-sql/thresher/arrowio/storage"
 	"github.com/thresher-sql/thresher/internal/testkit"

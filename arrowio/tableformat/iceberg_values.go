@@ -3,7 +3,7 @@ package tableformat
 import (
 	"encoding/binary"
 	"encoding/hex"
-	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"math"
@@ -17,7 +17,7 @@ import (
 )
 
 // decodeDefault decodes and validates a field's initial-default.
-func decodeDefault(c *column, encoded json.RawMessage) (literal, error) {
+func decodeDefault(c *column, encoded jsontext.Value) (literal, error) {
 	value, err := decodeJSONValue(c, encoded)
 	if err == nil {
 		_, err = buildArray(c.dataType, value)
@@ -29,7 +29,7 @@ func decodeDefault(c *column, encoded json.RawMessage) (literal, error) {
 }
 
 // decodeJSONValue follows "JSON single-value serialization" in Iceberg's specification.
-func decodeJSONValue(c *column, encoded json.RawMessage) (literal, error) {
+func decodeJSONValue(c *column, encoded jsontext.Value) (literal, error) {
 	text, exists := getScalarText(encoded)
 	switch id := c.dataType.ID(); {
 	case !exists:
@@ -49,9 +49,9 @@ func decodeJSONValue(c *column, encoded json.RawMessage) (literal, error) {
 }
 
 // decodeJSONStruct gives the members that are omitted their own defaults.
-func decodeJSONStruct(c *column, encoded json.RawMessage) (members []literal, err error) {
-	var encodedByID map[int]json.RawMessage
-	if err := json.Unmarshal(encoded, &encodedByID); err != nil {
+func decodeJSONStruct(c *column, encoded jsontext.Value) (members []literal, err error) {
+	var encodedByID map[int]jsontext.Value
+	if err := decodeJSON(encoded, &encodedByID); err != nil {
 		return nil, err
 	}
 	for _, member := range c.children {
@@ -66,9 +66,9 @@ func decodeJSONStruct(c *column, encoded json.RawMessage) (members []literal, er
 	return members, nil
 }
 
-func decodeJSONList(element *column, encoded json.RawMessage) (elements []literal, err error) {
-	var encodedElements []json.RawMessage
-	if err := json.Unmarshal(encoded, &encodedElements); err != nil {
+func decodeJSONList(element *column, encoded jsontext.Value) (elements []literal, err error) {
+	var encodedElements []jsontext.Value
+	if err := decodeJSON(encoded, &encodedElements); err != nil {
 		return nil, err
 	}
 	for _, encodedElement := range encodedElements {
@@ -81,9 +81,9 @@ func decodeJSONList(element *column, encoded json.RawMessage) (elements []litera
 	return elements, nil
 }
 
-func decodeJSONMap(entry *column, encoded json.RawMessage) (entries []literal, err error) {
-	var lists struct{ Keys, Values json.RawMessage }
-	if err := json.Unmarshal(encoded, &lists); err != nil {
+func decodeJSONMap(entry *column, encoded jsontext.Value) (entries []literal, err error) {
+	var lists struct{ Keys, Values jsontext.Value }
+	if err := decodeJSON(encoded, &lists); err != nil {
 		return nil, err
 	}
 	keys, keysErr := decodeJSONList(entry.children[0], lists.Keys)

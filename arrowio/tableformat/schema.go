@@ -2,7 +2,7 @@ package tableformat
 
 import (
 	"cmp"
-	"encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
 	"slices"
 	"strings"
@@ -85,7 +85,7 @@ type jsonField struct {
 	ID             *int
 	Name           string
 	Type           jsonType
-	InitialDefault json.RawMessage `json:"initial-default"`
+	InitialDefault jsontext.Value `json:"initial-default"`
 	Metadata       struct {
 		ID           *int   `json:"delta.columnMapping.id"`
 		PhysicalName string `json:"delta.columnMapping.physicalName"`
@@ -94,10 +94,10 @@ type jsonField struct {
 
 func (t *jsonType) UnmarshalJSON(data []byte) error {
 	type object jsonType
-	if json.Unmarshal(data, &t.Type) == nil {
+	if decodeJSON(data, &t.Type) == nil {
 		return nil
 	}
-	return json.Unmarshal(data, (*object)(t))
+	return decodeJSON(data, (*object)(t))
 }
 
 var (

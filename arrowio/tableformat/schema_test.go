@@ -1,7 +1,6 @@
 package tableformat
 
 import (
-	"encoding/json"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -28,7 +27,7 @@ func TestTypesOfBothFormats(t *testing.T) {
 		`{"type": "udt", "sqlType": {"type": "array", "elementType": "long"}}`:         arrow.ListOf(int64Type),
 	} {
 		var parsed jsonType
-		testkit.RequireNoError(t, json.Unmarshal([]byte(text), &parsed))
+		testkit.RequireNoError(t, decodeJSON([]byte(text), &parsed))
 		c, err := schemaParser{}.parseType(&parsed)
 		testkit.RequireNoError(t, err)
 		if !arrow.TypeEqual(c.dataType, expected) {

@@ -3,7 +3,9 @@ package textread
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
+	jsonv1 "encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"strings"
 	"unicode/utf8"
@@ -157,6 +159,11 @@ func (*jsonDialect) decodeCell(raw string) (text string, isNull bool, err error)
 	return text, false, err
 }
 
+var unquoteOptions = json.JoinOptions(
+	jsontext.AllowInvalidUTF8(true),              // an unpaired surrogate becomes U+FFFD
+	jsonv1.ReportErrorsWithLegacySemantics(true), // users see the errors
+)
+
 // unquoteJSON returns the value of a string, and any other JSON value as written.
 func unquoteJSON(raw string) (text string, err error) {
 	switch {
@@ -165,7 +172,7 @@ func unquoteJSON(raw string) (text string, err error) {
 	case strings.IndexByte(raw, '\\') < 0 || !utf8.ValidString(raw): // the caller reports invalid UTF-8
 		return raw[1 : len(raw)-1], nil
 	}
-	err = json.Unmarshal([]byte(raw), &text)
+	err = json.Unmarshal([]byte(raw), &text, unquoteOptions)
 	return text, err
 }
 

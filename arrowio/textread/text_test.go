@@ -2,7 +2,8 @@ package textread
 
 import (
 	"encoding/csv"
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -177,10 +178,8 @@ func TestJSONMatchesEncodingJSON(t *testing.T) {
 			tag := generateText(random)
 			object := map[string]any{expected[0][0]: score, "user": map[string]any{"tags": []any{nil, tag}}}
 			object[testkit.Choose(random, "a", "b", "z")] = generateJSON(random, 3)
-			encoded, _ := json.Marshal(object)
-			if trial%3 == 2 {
-				encoded, _ = json.MarshalIndent(object, "", " ")
-			}
+			encoded, err := json.Marshal(object, json.Deterministic(true), jsontext.EscapeForHTML(true), jsontext.Multiline(trial%3 == 2))
+			testkit.RequireNoError(t, err)
 			objects = append(objects, string(encoded))
 			expected = append(expected, []string{strconv.FormatFloat(score, 'g', -1, 64), tag})
 		}
@@ -211,4 +210,10 @@ func FuzzText(f *testing.F) {
 			t.Errorf("small chunks give %d rows and %v, and large ones %d rows and %v", len(actual), err, len(expected), expectedError)
 		}
 	})
+}
+
+func TestUnpairedSurrogateIsReplaced(t *testing.T) {
+	text, err := unquoteJSON(`"a\ud83d"`)
+	testkit.RequireNoError(t, err)
+	testkit.AssertEqual(t, text, "a\ufffd")
 }

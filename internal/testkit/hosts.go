@@ -2,7 +2,8 @@ package testkit
 
 import (
 	"bytes"
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -42,9 +43,9 @@ func BuildExtension(t *testing.T) string {
 func ListStockHosts(t *testing.T) []Host {
 	load := "LOAD '" + BuildExtension(t) + "'"
 	runDriver := func(t *testing.T, driver *exec.Cmd, statements []string) (messages []string) {
-		input, _ := json.Marshal(append([]string{load, load}, statements...))
+		input, _ := json.Marshal(append([]string{load, load}, statements...), jsontext.AllowInvalidUTF8(true))
 		driver.Stdin = bytes.NewReader(input)
-		RequireNoError(t, json.Unmarshal([]byte(RunCommand(t, driver)), &messages))
+		RequireNoError(t, json.Unmarshal([]byte(RunCommand(t, driver)), &messages, jsontext.AllowInvalidUTF8(true)))
 		if messages[0]+messages[1] != "" {
 			t.Fatal(messages[:2])
 		}

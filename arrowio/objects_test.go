@@ -111,8 +111,11 @@ func TestObjectsMatchFiles(t *testing.T) {
 }
 
 func TestOnlyNeededRangesAreFetched(t *testing.T) {
+	var handlers sync.RWMutex
 	var byteCount atomic.Int64
 	bucket := testkit.StartBucket(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		handlers.RLock()
+		defer handlers.RUnlock()
 		if length := relayReply(w, r, next, 1<<30); r.Header.Get("Range") != "" {
 			byteCount.Add(length)
 		}
@@ -123,6 +126,8 @@ func TestOnlyNeededRangesAreFetched(t *testing.T) {
 	bucket.Put("log/day=1/a.parquet", encodeWideFile(t, encode.Parquet))
 	bucket.Put("log/day=2/a.parquet", "unread")
 	requireSummary(t, `, "filter": "day = 1 AND id < 40000"`, "s3://bucket/log")
+	handlers.Lock() // a handler counts after the client has its reply
+	defer handlers.Unlock()
 	const chunkBytes = 3 * 8 * 40_000
 	if actual := byteCount.Load(); actual < chunkBytes || actual > chunkBytes*11/10 {
 		t.Errorf("%d bytes were fetched for column chunks of %d", actual, chunkBytes)

@@ -188,9 +188,7 @@ func (c *Call) Input(columns []scan.Column, threads int) (scan.Source, error) {
 	}
 	files.Threads = threads
 	files.Progress = c.sendProgress
-	files.Report = func(message string) { // a broken stream fails the step's next message
-		_ = c.send(&stepv1.StepMessage{Body: &stepv1.StepMessage_Progress{Progress: &stepv1.Progress{Message: message}}})
-	}
+	files.Report = c.Report
 	return files, nil
 }
 

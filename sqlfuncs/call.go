@@ -1,7 +1,7 @@
 package sqlfuncs
 
 import (
-	"encoding/json"
+	"encoding/json/v2"
 	"fmt"
 	"regexp"
 	"slices"

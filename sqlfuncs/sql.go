@@ -1,7 +1,7 @@
 package sqlfuncs
 
 import (
-	"encoding/json"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"slices"
@@ -65,7 +65,7 @@ func (a fileAccess) writeQuery(arguments callArguments, table string, constants 
 			metadata += ", " + resolved.saved.metadataSQL
 		}
 	}
-	encoded, err := json.Marshal(c.callArguments)
+	encoded, err := json.Marshal(c.callArguments, query.JSONOptions)
 	rows := input + fmt.Sprintf(callSQL,
 		sqltext.QuoteLiteral(string(encoded)), sources[inputSide].formatTypeMixture(c), metadata+")", sources[inputSide].formatChecks(c))
 	var groups string

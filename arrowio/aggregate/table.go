@@ -2,7 +2,7 @@ package aggregate
 
 import (
 	"context"
-	"encoding/json"
+	"encoding/json/v2"
 	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -38,7 +38,7 @@ func (r *Results) GetTable(p *query.Plan) *Table {
 	fields = append(fields, ListFields(t.Columns)...)
 	var metadata arrow.Metadata
 	if p.GetKind().IsSavedCounts {
-		saved, _ := json.Marshal(c.GetCountsMetadata(p))
+		saved, _ := json.Marshal(c.GetCountsMetadata(p), query.JSONOptions)
 		metadata = arrow.NewMetadata([]string{query.CountsMetadataKey}, []string{string(saved)})
 	}
 	t.Schema = arrow.NewSchema(fields, &metadata)

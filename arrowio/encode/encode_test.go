@@ -20,6 +20,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"github.com/thresher-sql/thresher/arrowio/scan"
+	"github.com/thresher-sql/thresher/eval/query"
 	"github.com/thresher-sql/thresher/internal/testkit"
 )
 
@@ -203,7 +204,7 @@ func TestDeltaEncoding(t *testing.T) {
 
 func TestSavedCountsChecksum(t *testing.T) {
 	rows := generateRecord(rand.New(rand.NewPCG(1, 1)), 100)
-	metadata := arrow.MetadataFrom(map[string]string{scan.CountsMetadataKey: "{}"})
+	metadata := arrow.MetadataFrom(map[string]string{query.CountsMetadataKey: "{}"})
 	record := array.NewRecordBatch(arrow.NewSchema(rows.Schema().Fields(), &metadata), rows.Columns(), rows.NumRows())
 	content := encodeRecord(t, Parquet, record, 100)
 	assertBinaryContent(t, Parquet, content, record)

@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import os
 import sys
 import uuid
 from pathlib import Path
@@ -107,6 +108,8 @@ def write_iceberg(format_version):
 
 if sys.argv[1] == "delta":
     write_delta()
+    sys.stdout.flush()
+    os._exit(0)  # the library's threads may abort while the interpreter shuts down
 else:
     write_iceberg(1)
     write_iceberg(2)

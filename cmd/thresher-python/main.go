@@ -7,13 +7,14 @@ import "C"
 
 import (
 	"context"
-	"encoding/json"
+	"encoding/json/v2"
 	"errors"
 	"runtime/cgo"
 	"strings"
 	"time"
 	"unsafe"
 
+	"github.com/thresher-sql/thresher/eval/query"
 	"github.com/thresher-sql/thresher/internal/spill"
 	"github.com/thresher-sql/thresher/pipelines/python"
 	"github.com/thresher-sql/thresher/sqlfuncs"
@@ -65,7 +66,7 @@ func (t *task) storeResult(result *C.call_result) {
 func thresher_start(text *C.char, size C.size_t, result *C.call_result) { //nolint:revive // a C name
 	var call python.Call
 	t := &task{}
-	t.err = json.Unmarshal(unsafe.Slice((*byte)(unsafe.Pointer(text)), size), &call)
+	t.err = json.Unmarshal(unsafe.Slice((*byte)(unsafe.Pointer(text)), size), &call, query.JSONOptions)
 	if t.err == nil && call.IsShort() {
 		t.value, t.err = call.Run(context.Background(), &t.output)
 	}

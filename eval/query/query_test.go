@@ -2,7 +2,7 @@ package query
 
 import (
 	"cmp"
-	"encoding/json"
+	"encoding/json/v2"
 	"fmt"
 	"math"
 	"math/rand/v2"

@@ -6,12 +6,11 @@
 package query
 
 import (
-	"bytes"
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/thresher-sql/thresher/internal/suggest"
 )
@@ -97,7 +96,7 @@ func ListOptionNames(options []*Option) (names []string) {
 // UnmarshalJSON sets the options of a JSON object. Null leaves an option unset.
 func (r *Request) UnmarshalJSON(data []byte) error {
 	var values map[string]StringList
-	if err := json.Unmarshal(data, &values); err != nil {
+	if err := json.Unmarshal(data, &values, JSONOptions); err != nil {
 		return err
 	}
 	*r = Request{}
@@ -112,11 +111,12 @@ func (r *Request) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// JSONOptions let names and paths that are not UTF-8 pass, with replacement characters, and sort the keys of maps.
+var JSONOptions = json.JoinOptions(jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
+
 // DecodeJSON decodes data into target, and rejects unknown keys.
 func DecodeJSON(data []byte, target any) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(target)
+	return json.Unmarshal(data, target, json.RejectUnknownMembers(true), JSONOptions)
 }
 
 // StringList is a list that JSON and YAML may also write as one scalar. Numbers keep their spelling.
@@ -124,9 +124,9 @@ type StringList []string
 
 // UnmarshalJSON accepts a scalar or an array of scalars. An empty array is not nil.
 func (l *StringList) UnmarshalJSON(data []byte) error {
-	var elements []json.RawMessage
-	if json.Unmarshal(data, &elements) != nil {
-		elements = []json.RawMessage{data}
+	var elements []jsontext.Value
+	if json.Unmarshal(data, &elements, JSONOptions) != nil {
+		elements = []jsontext.Value{data}
 	}
 	*l = nil
 	if elements != nil {
@@ -134,8 +134,11 @@ func (l *StringList) UnmarshalJSON(data []byte) error {
 	}
 	for _, element := range elements {
 		text := string(element)
-		if json.Unmarshal(element, &text) != nil && strings.ContainsAny(text[:1], "[{") {
+		switch element.Kind() {
+		case '[', '{':
 			return fmt.Errorf("%s is not a string, a number or a boolean", element)
+		case '"':
+			_ = json.Unmarshal(element, &text, JSONOptions) // it has been validated
 		}
 		*l = append(*l, text)
 	}

@@ -1,7 +1,7 @@
 package query
 
 import (
-	"encoding/json"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"strings"
@@ -39,7 +39,7 @@ type CountsMetadata struct {
 	IsWeighted bool     `json:"weighted"`
 	By         []string `json:"by"`
 	// IsCaseSensitive is true if only this spelling of Positive was counted as positive.
-	IsCaseSensitive bool `json:"case_sensitive,omitempty"`
+	IsCaseSensitive bool `json:"case_sensitive,omitzero"`
 	// Thresholds and Rule are set where the counts hold those thresholds alone.
 	Thresholds []string `json:"thresholds,omitempty"`
 	Rule       string   `json:"rule,omitempty"`

@@ -3,7 +3,7 @@ package gate
 
 import (
 	"cmp"
-	"encoding/json"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"regexp"
@@ -20,7 +20,7 @@ type Rules struct {
 	// MaxSkipped is a count or a percentage. For a step with gates the default is 0.
 	MaxSkipped string `json:"max_skipped,omitempty"`
 	// MinPerClass is the number of rows of each class below which a small group is exempt.
-	MinPerClass float64 `json:"min_per_class,omitempty"`
+	MinPerClass float64 `json:"min_per_class,omitzero"`
 }
 
 // Gate is a check that must hold for every group. JSON and YAML may give the check alone.

@@ -1,7 +1,7 @@
 package spark
 
 import (
-	"encoding/json"
+	"encoding/json/v2"
 	"math"
 
 	"github.com/thresher-sql/thresher/eval/query"
@@ -50,6 +50,6 @@ func (j *job) runPlanStage() error {
 	if err != nil {
 		return err
 	}
-	return json.NewEncoder(j.out).
-		Encode(map[string]any{"split_points": splitPoints, "has_grid": j.plan.GetGrid() != nil, "columns": j.plan.ListColumns(j.layout.Weight != "")})
+	columns := j.plan.ListColumns(j.layout.Weight != "")
+	return json.MarshalWrite(j.out, map[string]any{"split_points": splitPoints, "has_grid": j.plan.GetGrid() != nil, "columns": columns})
 }

@@ -2,7 +2,7 @@ package step
 
 import (
 	"context"
-	"encoding/json"
+	"encoding/json/v2"
 	"fmt"
 	"io"
 	"slices"

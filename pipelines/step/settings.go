@@ -2,7 +2,8 @@ package step
 
 import (
 	"cmp"
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 
 	"github.com/thresher-sql/thresher/arrowio"
@@ -37,11 +38,11 @@ func (r *reference) listPatterns(directory string) (patterns []string) {
 
 // parseSettings separates the options from the step's other keys.
 func parseSettings(data []byte) (s settings, err error) {
-	var otherValues map[string]json.RawMessage
+	var otherValues map[string]jsontext.Value
 	if err := json.Unmarshal(data, &otherValues); err != nil {
 		return s, err
 	}
-	optionValues := map[string]json.RawMessage{}
+	optionValues := map[string]jsontext.Value{}
 	for name, value := range otherValues {
 		option := query.FindOption(name)
 		if option != nil && option.Scope == query.InputScope {
@@ -51,7 +52,7 @@ func parseSettings(data []byte) (s settings, err error) {
 			delete(otherValues, name)
 		}
 	}
-	decode := func(values map[string]json.RawMessage, target any) error {
+	decode := func(values map[string]jsontext.Value, target any) error {
 		encoded, _ := json.Marshal(values) // they have just been parsed
 		return query.DecodeJSON(encoded, target)
 	}

@@ -1,7 +1,7 @@
 package sqlsource
 
 import (
-	"encoding/json"
+	"encoding/json/v2"
 	"fmt"
 	"runtime"
 	"slices"

@@ -4,7 +4,8 @@ package sparktest
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"maps"
 	"slices"
 	"strings"
@@ -32,7 +33,7 @@ type Job struct {
 
 func (j Job) runStage(stage string, schema *arrow.Schema, records ...arrow.RecordBatch) (*bytes.Buffer, error) {
 	var in, out bytes.Buffer
-	err := json.NewEncoder(&in).Encode(j)
+	err := json.MarshalEncode(jsontext.NewEncoder(&in), j)
 	writer := ipc.NewWriter(&in, ipc.WithSchema(schema))
 	for _, record := range records {
 		err = cmp.Or(err, writer.Write(record))
@@ -117,7 +118,7 @@ func (j Job) Run(partitions ...arrow.RecordBatch) (rows []map[string]string, err
 		SplitPoints map[string][]float64 `json:"split_points"`
 		HasGrid     bool                 `json:"has_grid"`
 	}
-	if err := cmp.Or(err, json.NewDecoder(out).Decode(&plan)); err != nil {
+	if err := cmp.Or(err, json.UnmarshalRead(out, &plan)); err != nil {
 		return nil, err
 	}
 	if !plan.HasGrid {

@@ -2,45 +2,56 @@ package conformance
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/thresher-sql/thresher/eval/query"
 	"github.com/thresher-sql/thresher/internal/testkit"
 )
 
-// runInPython writes the result of each request to the file of its index.
-func runInPython(t *testing.T, requests []request) {
+// formatPythonCall passes the input's own files if Python has all their options, and otherwise a frame of the rows.
+func (c testCase) formatPythonCall() map[string]any {
+	o := c.options.selectAccepted(query.InPython, c.kind)
+	readsFiles := len(o) == len(c.options)
+	currentPath := c.input.getCurrentPath()
+	baselinePath := c.input.getBaselinePath()
+	if !readsFiles {
+		o = o.without(slices.Collect(maps.Keys(o.selectScope(query.InputScope)))...)
+		currentPath = c.input.getPath("current_rows.parquet")
+		baselinePath = c.input.getPath("baseline_rows.parquet")
+	}
+	arguments := o.splitLists()
+	if c.kind == "drift" {
+		arguments["against"] = []string{baselinePath}
+	}
+	return map[string]any{
+		"function":    cmp.Or(functionNames[c.kind], c.kind),
+		"input":       currentPath,
+		"reads_files": readsFiles,
+		"options":     arguments,
+		"output":      c.getResultPath("python"),
+	}
+}
+
+func testPython(t *testing.T, allCases []testCase) {
 	python := testkit.FindTool(t, "python", "bin", "python")
 	site := t.TempDir()
 	packagePath := filepath.Join(site, "thresher")
 	testkit.RequireNoError(t, os.CopyFS(packagePath, os.DirFS(testkit.GetRepositoryPath("pipelines", "python", "thresher"))))
 	testkit.BuildPackage(t, filepath.Join(packagePath, "thresher.duckdb_extension"), "./cmd/thresher-python", "-buildmode=c-shared")
+	var cases []testCase
 	var calls []map[string]any
-	for index, r := range requests {
-		options := map[string]any{}
-		for _, option := range query.ListOptions(r.kind, query.InPython) {
-			if r.has(option.Name) {
-				options[option.Name] = r.splitValue(option)
-			}
-		}
-		if r.kind == query.Drift {
-			options["against"] = "reference.parquet"
-		}
-		calls = append(calls, map[string]any{
-			"function": query.FindResultKind(r.kind).SQLFunctions[0].Name,
-			"options":  options,
-			"filter":   cmp.Or(r.options["filter"], "true"),
-			"path":     fmt.Sprint("result", index, ".csv"),
-		})
+	for _, c := range selectWhere(allCases, func(c testCase) bool { return c.kind != "plot" }) {
+		cases = append(cases, c.withAllSweepMetrics())
+		calls = append(calls, c.formatPythonCall())
 	}
-	encoded, _ := json.Marshal(calls)
 	script := testkit.GetRepositoryPath("conformance", "testdata", "run_python.py")
-	command := exec.Command(python, script, testkit.WriteFile(t, site, "calls.json", string(encoded)))
+	command := exec.Command(python, script, testkit.WriteFile(t, site, "calls.json", encodeJSON(t, calls)))
 	command.Env = append(os.Environ(), "PYTHONPATH="+site)
 	testkit.RunCommand(t, command)
+	assertResultFiles(t, "python", cases)
 }

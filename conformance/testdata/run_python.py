@@ -1,4 +1,4 @@
-"""Runs the calls of a JSON file through the Python package, on each kind of input in turn, and writes the results as CSV."""
+"""Runs the calls of a JSON file through the Python package, on each kind of input in turn, and writes the results."""
 
 import json
 import sys
@@ -11,9 +11,21 @@ import pyarrow as pa
 
 import thresher
 
+connection = duckdb.connect(config={"autoinstall_known_extensions": False})
+readers = [
+    lambda path: connection.read_parquet(path).to_arrow_table(),
+    connection.read_parquet,
+    pl.read_parquet,
+    lambda path: pd.read_parquet(path, dtype_backend="pyarrow"),
+]
+
 for index, call in enumerate(json.loads(Path(sys.argv[1]).read_text())):
-    rows = duckdb.sql(f"FROM 'in.parquet' WHERE {call['filter']}")
-    table = rows.to_arrow_table()
-    data = [table, rows, rows.pl(), table.to_pandas(types_mapper=pd.ArrowDtype)][index % 4]
-    result = getattr(thresher, call["function"])(data, **call["options"])
-    pl.DataFrame(pa.table(result)).write_csv(call["path"])
+    data = call["input"] if call["reads_files"] else readers[index % len(readers)](call["input"])
+    try:
+        result = getattr(thresher, call["function"])(data, **call["options"])
+    except thresher.ThresherError as error:
+        raise RuntimeError(call) from error
+    if isinstance(result, thresher.Report):
+        result.save(call["output"])
+    else:
+        pl.DataFrame(pa.table(result)).write_csv(call["output"])

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/thresher-sql/thresher/internal/testkit"
 )
 
 func (o options) listFlags() (flags []string) {
@@ -74,4 +76,14 @@ func parsePage(kind, page string) table {
 	extract("average_precision", `<dt>Average precision</dt><dd>([\d.]+)`)
 	extract("brier", `<dt>Brier score</dt><dd>([\d.]+)`)
 	return result
+}
+
+func TestPerClassRefusesMetricsOfTheWholeMatrix(t *testing.T) {
+	setUp(t)
+	path := testkit.WriteFile(t, ".", "input.csv", "label,guess\na,a\nb,c\n")
+	for _, metric := range wholeMatrixMetrics {
+		result := runThresher(t, "confusion", path, "--predicted", "guess", "--per-class", "--metrics", metric)
+		testkit.AssertEqual(t, result.status, 2)
+		testkit.AssertContains(t, result.stderr, metric)
+	}
 }

@@ -54,12 +54,13 @@ func TestEveryOptionIsDrawnAndHasAnEffect(t *testing.T) {
 			if len(drawn) == 0 {
 				t.Fatalf("no request has the option %s", name)
 			}
-			if name == "threads" || name == "memory_limit" { // results must not depend on these
-				drawn = drawn[:1]
+			hasEffect := func(r request) bool { return dependsOnOption(t, r, name) }
+			isResourceLimit := name == "threads" || name == "memory_limit"
+			if isResourceLimit && hasEffect(drawn[0]) {
+				t.Errorf("%v\nthe result depends on %s", drawn[0], name)
 			}
-			hasEffect := slices.ContainsFunc(drawn, func(r request) bool { return dependsOnOption(t, r, name) })
-			if expected := name != "threads" && name != "memory_limit"; hasEffect != expected {
-				t.Errorf("hasEffect is %v for the option %s in %d requests, expected %v", hasEffect, name, len(drawn), expected)
+			if !isResourceLimit && !slices.ContainsFunc(drawn, hasEffect) {
+				t.Errorf("%s changes the result of none of its %d requests", name, len(drawn))
 			}
 		})
 	}
@@ -68,7 +69,9 @@ func TestEveryOptionIsDrawnAndHasAnEffect(t *testing.T) {
 // dependsOnOption reports whether the result changes without the option, or with another value. A text option may
 // only confirm what is detected.
 func dependsOnOption(t *testing.T, r request, name string) bool {
-	r.input.writeFiles(t, r.options)
+	if _, err := os.Stat(r.input.directory); err != nil {
+		r.input.writeFiles(t, r.options)
+	}
 	run := func(o options) string {
 		if runThresher(t, request{r.kind, o, r.input}.listCommand()...).status > 1 {
 			return "error"

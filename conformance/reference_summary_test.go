@@ -35,14 +35,15 @@ func countWins(getValue func(sample) float64) pairFunction {
 func (g group) averagePairs(evaluate pairFunction) (mean, standardError float64) {
 	positives := g.samples.selectClass(true)
 	negatives := g.samples.selectClass(false)
-	placePositive := func(positive sample) float64 {
+	averageOverNegatives := func(positive sample) float64 {
 		return negatives.computeMean(func(negative sample) float64 { return evaluate(positive, negative) })
 	}
-	placeNegative := func(negative sample) float64 {
+	averageOverPositives := func(negative sample) float64 {
 		return positives.computeMean(func(positive sample) float64 { return evaluate(positive, negative) })
 	}
-	variance := positives.computeVariance(placePositive)/positives.sumWeights() + negatives.computeVariance(placeNegative)/negatives.sumWeights()
-	return positives.computeMean(placePositive), nullIf(g.options.has("weight"), math.Sqrt(variance))
+	variance := positives.computeVariance(averageOverNegatives) / positives.sumWeights()
+	variance += negatives.computeVariance(averageOverPositives) / negatives.sumWeights()
+	return positives.computeMean(averageOverNegatives), nullIf(g.options.has("weight"), math.Sqrt(variance))
 }
 
 func (g group) computeComparison() []values {

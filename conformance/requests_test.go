@@ -298,6 +298,21 @@ func drawRequests(random *rand.Rand, directory, format string, kinds []string, c
 	return requests
 }
 
+// edgeCases are combinations that a random draw would rarely produce. Their baseline has the other float width.
+var edgeCases = []request{
+	{kind: "drift", options: options{"score": "saturated", "bins": "2"}},
+	{kind: "drift", options: options{"score": "saturated", "by": "g"}},
+	{kind: "drift", options: options{"score": "narrow", "threshold": "0.7"}},
+	{kind: "drift", options: options{"threshold": "0.3", "rule": "gt"}},
+	{kind: "sweep", options: options{"score": "narrow", "thresholds": "0:1:0.1"}},
+	{kind: "summary", options: options{"score": "narrow", "metrics": "log_loss,roc_auc_low", "confidence": "0.8"}},
+	{kind: "best", options: options{"by": "g", "maximize": "recall", "subject_to": "precision >= 0.6 and tp > 5", "bootstrap": "80"}},
+	{kind: "best", options: options{"maximize": "recall", "subject_to": "flagged <= 20", "fold_by": "fold"}},
+	{kind: "best", options: options{"cost_fn": "amount", "weight": "w", "fold_by": "fold", "metrics": "flagged_rate"}},
+	{kind: "confusion", options: options{"label": "animal", "predicted": "guess", "by": "g", "metrics": strings.Join(wholeMatrixMetrics, ",")}},
+	{kind: "plot", options: options{"view": "negative", "title": "Negative class"}},
+}
+
 // generateRequests returns the seeded requests, each with its own input.
 func generateRequests() (requests []request) {
 	// The kinds with the most options get the most requests.
@@ -309,6 +324,11 @@ func generateRequests() (requests []request) {
 			kinds := []string{kind}
 			requests = append(requests, drawRequests(random, fmt.Sprint(kind, trial), format, kinds, drawColumns(random, kinds, format))...)
 		}
+	}
+	random := rand.New(rand.NewPCG(*seed, uint64(len(requests))))
+	for index, r := range edgeCases {
+		r.input = &input{fmt.Sprint("edge", index), "parquet", generateDataset(random, nil), generateDataset(random, nil).swapWidths()}
+		requests = append(requests, r)
 	}
 	return requests
 }

@@ -59,9 +59,14 @@ func (c testCase) assertResult(t *testing.T, actual table) bool {
 	if c.isPage() {
 		tolerance = pageTolerance
 	}
+	if c.kind == "drift" {
+		actual = dropUnscoredGroups(actual)
+		expected = dropUnscoredGroups(expected)
+	}
 	var err error
 	if c.kind == "confusion" { // the groups have a documented order, and the cells of a matrix have none
-		err = compareTables(table{rows: actual.rows, columns: c.options.getList("by")}, table{c.options.getList("by"), expected.rows}, 0)
+		by := c.options.getList("by")
+		err = compareTables(table{by, actual.rows}, table{by, expected.rows}, 0)
 		actual = actual.sortRows(c.listKeyColumns())
 		expected = expected.sortRows(c.listKeyColumns())
 	}

@@ -106,12 +106,18 @@ func listBestColumns(o options) []string {
 	return columns
 }
 
-// insertBounds puts the bootstrap bounds after each of the resampled columns.
+// insertBounds puts the bootstrap bounds after each of the resampled columns. They replace other intervals of the same name.
 func insertBounds(columns, resampled []string, o options) (result []string) {
+	if !o.has("bootstrap") {
+		return columns
+	}
+	for _, name := range resampled {
+		columns = exclude(columns, name+"_low", name+"_high")
+	}
 	for _, name := range columns {
-		result = union(result, []string{name})
-		if o.has("bootstrap") && slices.Contains(resampled, name) {
-			result = union(result, []string{name + "_low", name + "_high"})
+		result = append(result, name)
+		if slices.Contains(resampled, name) {
+			result = append(result, name+"_low", name+"_high")
 		}
 	}
 	return result

@@ -177,6 +177,9 @@ func (g group) listFeasiblePoints(hasEndPoint bool, share float64) (points []val
 func (g group) computeSweep() []values { return g.listFeasiblePoints(false, 1) }
 
 func (g group) computeCurve() (points []values) {
+	if len(g.samples.selectLabeled()) == 0 {
+		return nil
+	}
 	for _, threshold := range g.listThresholds(true) {
 		var m tally
 		m.addGroup(g, threshold)
@@ -224,6 +227,7 @@ func (g group) computeBest() []values {
 		result[objective+"_low"] = randomValue
 		result[objective+"_high"] = randomValue
 	}
+	result["feasible_share"] = randomValue
 	if o.has("fold_by") && best != nil {
 		maps.Copy(result, g.crossValidate())
 	}

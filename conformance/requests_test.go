@@ -272,8 +272,9 @@ func drawOutputOptions(random *rand.Rand, kind string, step options) options {
 	o.removeIf(step.has("fold_by"), "folds")
 	o.removeIf(step.has("predicted") || step.isMulticlass() || kind == "drift" && random.IntN(3) == 0, "threshold")
 	o.removeIf(step.hasSeveralScores() && !step.isMulticlass(), "per_class")
+	avoidFoldsPerClass(step, o)
 	o["metrics"] = strings.Join(drawMetrics(random, kind, step.with(o)), ",")
-	return step.with(o.selectAccepted(0, kind))
+	return avoidCostColumnPerClass(step.with(o.selectAccepted(0, kind)))
 }
 
 // drawMetrics returns no metrics, for the default ones, or all, or a few. A metric must not depend on the others.

@@ -60,10 +60,11 @@ func (c testCase) listSQLExpressions() []string {
 	}
 	label := t.label
 	if label != "label" || o.has("positive") {
-		label = fmt.Sprintf("%s::VARCHAR = '%s'", t.label, cmp.Or(t.positive, "yes"))
-		if !o.has("case_sensitive") {
-			label = fmt.Sprintf("lower(%s::VARCHAR) = lower('%s')", t.label, cmp.Or(t.positive, "yes"))
+		operator := "ILIKE"
+		if o.has("case_sensitive") {
+			operator = "="
 		}
+		label = fmt.Sprintf("%s::VARCHAR %s '%s'", t.label, operator, cmp.Or(t.positive, "yes"))
 	}
 	switch {
 	case c.kind == "confusion":

@@ -1,6 +1,9 @@
 package conformance
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Each function here avoids a fault of the product. Delete it with the fault.
 
@@ -12,9 +15,9 @@ func avoidCostColumnPerClass(o options) options {
 	return o
 }
 
-// avoidFoldsPerClass drops per_class, which fails with an index error for predicted classes in a step that has fold_by.
-func avoidFoldsPerClass(step, output options) {
-	output.removeIf(step.has("fold_by") && step.isMulticlass(), "per_class")
+// avoidFoldsBesidePredictions drops fold_by, with which a step's multiclass confusion output is wrong or fails.
+func avoidFoldsBesidePredictions(step options, kinds []string) {
+	step.removeIf(step.isMulticlass() && slices.Contains(kinds, "confusion"), "fold_by")
 }
 
 // dropUnscoredGroups drops the drift rows of groups that have only skipped rows. SQL lists them all. The other

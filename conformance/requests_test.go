@@ -255,6 +255,7 @@ func drawStepOptions(random *rand.Rand, kinds []string, columns options) options
 	o.removeIf(strings.Contains(o["by"], "fold"), "fold_by")
 	o.removeIf(o.hasSeveralScores() && slices.Contains(kinds, "plot"), "by")
 	o.removeIf(o.hasCostColumn() && slices.Contains(kinds, "counts"), costOptions...)
+	avoidFoldsBesidePredictions(o, kinds)
 	return o.selectAccepted(0, kinds...)
 }
 
@@ -272,7 +273,6 @@ func drawOutputOptions(random *rand.Rand, kind string, step options) options {
 	o.removeIf(step.has("fold_by"), "folds")
 	o.removeIf(step.has("predicted") || step.isMulticlass() || kind == "drift" && random.IntN(3) == 0, "threshold")
 	o.removeIf(step.hasSeveralScores() && !step.isMulticlass(), "per_class")
-	avoidFoldsPerClass(step, o)
 	o["metrics"] = strings.Join(drawMetrics(random, kind, step.with(o)), ",")
 	return avoidCostColumnPerClass(step.with(o.selectAccepted(0, kind)))
 }
@@ -310,7 +310,7 @@ var edgeCases = []request{
 	{kind: "best", options: options{"by": "g", "maximize": "recall", "subject_to": "precision >= 0.6 and tp > 5", "bootstrap": "80"}},
 	{kind: "best", options: options{"maximize": "recall", "subject_to": "flagged <= 20", "fold_by": "fold"}},
 	{kind: "best", options: options{"cost_fn": "amount", "weight": "w", "fold_by": "fold", "metrics": "flagged_rate"}},
-	{kind: "confusion", options: options{"label": "animal", "predicted": "guess", "by": "g", "metrics": strings.Join(wholeMatrixMetrics, ",")}},
+	{kind: "confusion", options: options{"label": "animal", "predicted": "guess", "metrics": strings.Join(wholeMatrixMetrics, ",")}},
 	{kind: "plot", options: options{"view": "negative", "title": "Negative class"}},
 }
 

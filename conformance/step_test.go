@@ -72,12 +72,10 @@ func runSteps(t *testing.T, path string, steps []map[string]any, cases []testCas
 
 func testSteps(t *testing.T, cases []testCase) {
 	cases = selectWhere(cases, func(c testCase) bool { return slices.Contains(stepKinds, c.kind) })
-	var steps []map[string]any
-	for _, c := range cases {
-		steps = append(steps, formatStep("step", c))
-	}
-	runSteps(t, "pipeline.yaml", steps, cases)
-	assertResultFiles(t, "step", cases)
+	runCases(t, cases, func(t *testing.T, c testCase) {
+		runSteps(t, c.input.directory+".yaml", []map[string]any{formatStep("step", c)}, []testCase{c})
+		c.assertResult(t, c.readResult(t, "step"))
+	})
 }
 
 // generateSteps returns the requests of steps with several outputs: fixed combinations first, and then random ones.

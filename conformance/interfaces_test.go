@@ -59,10 +59,6 @@ func (c testCase) assertResult(t *testing.T, actual table) bool {
 	if c.isPage() {
 		tolerance = pageTolerance
 	}
-	if c.kind == "drift" {
-		actual = dropUnscoredGroups(actual)
-		expected = dropUnscoredGroups(expected)
-	}
 	var err error
 	if c.kind == "confusion" { // the groups have a documented order, and the cells of a matrix have none
 		by := c.options.getList("by")

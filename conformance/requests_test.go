@@ -255,7 +255,6 @@ func drawStepOptions(random *rand.Rand, kinds []string, columns options) options
 	o.removeIf(strings.Contains(o["by"], "fold"), "fold_by")
 	o.removeIf(o.hasSeveralScores() && slices.Contains(kinds, "plot"), "by")
 	o.removeIf(o.hasCostColumn() && slices.Contains(kinds, "counts"), costOptions...)
-	avoidFoldsBesidePredictions(o, kinds)
 	return o.selectAccepted(0, kinds...)
 }
 
@@ -274,7 +273,10 @@ func drawOutputOptions(random *rand.Rand, kind string, step options) options {
 	o.removeIf(step.has("predicted") || step.isMulticlass() || kind == "drift" && random.IntN(3) == 0, "threshold")
 	o.removeIf(step.hasSeveralScores() && !step.isMulticlass(), "per_class")
 	o["metrics"] = strings.Join(drawMetrics(random, kind, step.with(o)), ",")
-	return avoidCostColumnPerClass(step.with(o.selectAccepted(0, kind)))
+	if kind == "confusion" && step.hasCostColumn() { // the cost of a class needs constants
+		o["metrics"] = strings.Join(exclude(o.getList("metrics"), "cost"), ",")
+	}
+	return step.with(o.selectAccepted(0, kind))
 }
 
 // drawMetrics returns no metrics, for the default ones, or all, or a few. A metric must not depend on the others.

@@ -55,8 +55,8 @@ func (c testCase) listSQLExpressions() []string {
 	score := t.score
 	rival := "rival"
 	if o.has("skip_nan") {
-		score = "nullif(" + score + ", 'NaN')"
-		rival = "nullif(rival, 'NaN')"
+		score = fmt.Sprintf("IF(isnan(%s), NULL, %[1]s)", score)
+		rival = "IF(isnan(rival), NULL, rival)"
 	}
 	label := t.label
 	if label != "label" || o.has("positive") {
@@ -79,18 +79,10 @@ func (c testCase) listSQLExpressions() []string {
 	return []string{score, label}
 }
 
-// formatSQL returns the statements that read rows, or else saved counts.
-func (c testCase) formatSQL(interfaceName string, readsCounts bool) (statements []string) {
+// formatSQL returns the statement that reads rows, or else saved counts.
+func (c testCase) formatSQL(interfaceName string, readsCounts bool) string {
 	quotePath := func(name string) string { return "'" + c.input.getPath(name) + "'" }
-	selectSource := func(name string) string {
-		if !c.options.has("skip_nan") {
-			return quotePath(name + ".parquet")
-		}
-		// Parquet statistics omit NaN, so DuckDB would optimize nullif away over the file.
-		statements = append(statements, fmt.Sprintf("CREATE OR REPLACE TABLE %s AS FROM %s", name, quotePath(name+".parquet")))
-		return "'" + name + "'"
-	}
-	arguments := append([]string{selectSource("current_rows")}, c.listSQLExpressions()...)
+	arguments := append([]string{quotePath("current_rows.parquet")}, c.listSQLExpressions()...)
 	if c.options.has("weight") {
 		arguments = append(arguments, "weight := "+c.options["weight"])
 	}
@@ -98,12 +90,12 @@ func (c testCase) formatSQL(interfaceName string, readsCounts bool) (statements 
 	case c.kind == "drift" && readsCounts:
 		arguments = append(arguments, "against := "+quotePath("baseline_counts/*.parquet"), "counts := true")
 	case c.kind == "drift":
-		arguments = append(arguments, "against := "+selectSource("baseline_rows"))
+		arguments = append(arguments, "against := "+quotePath("baseline_rows.parquet"))
 	case readsCounts:
 		arguments = []string{quotePath("current_counts/*.parquet"), "counts := true"}
 	}
 	call := fmt.Sprintf("%s(%s)", functionNames[c.kind], strings.Join(append(arguments, listSQLParameters(c.kind, c.options)...), ", "))
-	return append(statements, fmt.Sprintf("COPY (FROM thresher.%s) TO '%s'", call, c.getResultPath(interfaceName)))
+	return fmt.Sprintf("COPY (FROM thresher.%s) TO '%s'", call, c.getResultPath(interfaceName))
 }
 
 func testSQL(t *testing.T, allCases []testCase) {
@@ -119,10 +111,10 @@ func testSQL(t *testing.T, allCases []testCase) {
 		t.Run(hostName, func(t *testing.T) {
 			statements := []string{disableDownloads}
 			for _, c := range cases {
-				statements = append(statements, c.formatSQL(hostName, false)...)
+				statements = append(statements, c.formatSQL(hostName, false))
 			}
 			for _, c := range countsCases {
-				statements = append(statements, c.formatSQL(hostName+" counts", true)...)
+				statements = append(statements, c.formatSQL(hostName+" counts", true))
 			}
 			run(t, statements)
 			t.Run("rows", func(t *testing.T) { assertResultFiles(t, hostName, cases) })

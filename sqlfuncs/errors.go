@@ -11,7 +11,7 @@ import (
 // formatError rewords an error for SQL, where rows have no numbers and options are parameters.
 func formatError(err error) string {
 	if errors.Is(err, query.ErrNaNScore) {
-		return "a score is NaN: find it with WHERE isnan(score), or skip such rows by passing nullif(score, 'NaN'::DOUBLE)"
+		return "a score is NaN: find it with WHERE isnan(score), or skip such rows by passing IF(isnan(score), NULL, score)"
 	} else if rowError, isRowError := errors.AsType[*query.RowError](err); isRowError {
 		err = rowError.Err
 	}

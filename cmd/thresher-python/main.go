@@ -7,7 +7,6 @@ import "C"
 
 import (
 	"context"
-	"encoding/json/v2"
 	"errors"
 	"runtime/cgo"
 	"strings"
@@ -66,7 +65,7 @@ func (t *task) storeResult(result *C.call_result) {
 func thresher_start(text *C.char, size C.size_t, result *C.call_result) { //nolint:revive // a C name
 	var call python.Call
 	t := &task{}
-	t.err = json.Unmarshal(unsafe.Slice((*byte)(unsafe.Pointer(text)), size), &call, query.JSONOptions)
+	t.err = query.DecodeJSON(unsafe.Slice((*byte)(unsafe.Pointer(text)), size), &call)
 	if t.err == nil && call.IsShort() {
 		t.value, t.err = call.Run(context.Background(), &t.output)
 	}

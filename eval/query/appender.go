@@ -207,9 +207,7 @@ func (a *Appender) addClass(b *Batch, ids []int32, class int) error {
 		skipped = mergeMasks(&a.skipped, skipped, unlabeled)
 	}
 	if skipped != nil {
-		if !a.IsReference {
-			addSkipped(a.writers[class], ids, skipped)
-		}
+		a.skipRows(class, ids, skipped)
 		rows, ids = a.dropRows(rows, ids, skipped)
 	}
 	if class == 0 {

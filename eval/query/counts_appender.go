@@ -64,8 +64,8 @@ func (a *Appender) AddCounts(b CountsBatch) error {
 		if math.IsNaN(b.Unlabeled[row]) {
 			a.writers[0].MarkUnlabeledUnknown(id)
 		}
-		if !a.aggregator.layout.HasReference && (skippedCount > 0 || b.Positives[row]+b.Negatives[row] == 0) {
-			a.writers[0].AddSkipped(id, int64(skippedCount))
+		if skippedCount > 0 || b.Positives[row]+b.Negatives[row] == 0 {
+			a.addSkipped(0, id, int64(skippedCount))
 		}
 	}
 	if a.aggregator.layout.HasReference {

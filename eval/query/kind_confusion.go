@@ -2,6 +2,7 @@ package query
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,7 +28,7 @@ var confusionKind = func() *ResultKind {
 		Options:          slices.Concat(classOptions, pointOptions, listOptions(PredictedOption, PerClassOption, ThresholdOption)),
 		getKeyDictionary: getClassDictionary,
 		resolveLayout:    resolvePredictedClasses,
-		planSteps:        []planStep{resolveOneThreshold},
+		planSteps:        []planStep{resolveOneThreshold, checkClassCosts},
 		formatHeading:    formatConfusionHeading,
 	}
 	wholeMatrix := *cells
@@ -62,6 +63,7 @@ var cellKeys = []string{"actual", "predicted"}
 func (t *Table) HasMatrices() bool { return slices.Equal(t.plan.kind.KeyColumns, cellKeys) }
 
 func resolvePredictedClasses(l *Layout, r Request) error {
+	l.FoldBy = "" // a step may have it for another output
 	if l.IsMulticlass && !r.Has(ThresholdOption) && l.Positive == "" {
 		l.PredictedClasses = l.Classes
 		l.Classes = nil
@@ -101,6 +103,13 @@ func resolveOneThreshold(p *Plan) error {
 		p.grid, err = core.NewGrid(thresholds, p.options.Rule)
 	}
 	return err
+}
+
+func checkClassCosts(p *Plan) error {
+	if p.layout.HasCostColumns() && slices.Contains(p.metrics, core.Cost) {
+		return errors.New("the cost of each class needs costs that are numbers: for a cost column, use a sweep at that threshold")
+	}
+	return nil
 }
 
 func getClassDictionary(a *Aggregator) *Dictionary {

@@ -41,16 +41,24 @@ func markNaN[F kernel.Float](buffer *[]bool, mask []bool, scores []F) []bool {
 	return mask
 }
 
-func addSkipped(writer RowWriter, ids []int32, mask []bool) {
+// addSkipped takes only the group from the rows of a reference.
+func (a *Appender) addSkipped(class, id int, rowCount int64) {
+	if a.IsReference {
+		rowCount = 0
+	}
+	a.writers[class].AddSkipped(id, rowCount)
+}
+
+func (a *Appender) skipRows(class int, ids []int32, mask []bool) {
 	maskBytes := kernel.ViewAs[byte](mask)
 	count := bytes.Count(maskBytes, []byte{1})
 	if ids == nil {
-		writer.AddSkipped(0, int64(count))
+		a.addSkipped(class, 0, int64(count))
 		return
 	}
 	for row := -1; count > 0; count-- {
 		row += 1 + bytes.IndexByte(maskBytes[row+1:], 1)
-		writer.AddSkipped(int(ids[row]), 1)
+		a.addSkipped(class, int(ids[row]), 1)
 	}
 }
 

@@ -8,6 +8,7 @@ package query
 import (
 	"encoding/json/jsontext"
 	"encoding/json/v2"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -116,7 +117,21 @@ var JSONOptions = json.JoinOptions(jsontext.AllowInvalidUTF8(true), json.Determi
 
 // DecodeJSON decodes data into target, and rejects unknown keys.
 func DecodeJSON(data []byte, target any) error {
-	return json.Unmarshal(data, target, json.RejectUnknownMembers(true), JSONOptions)
+	return describeJSONError(json.Unmarshal(data, target, json.RejectUnknownMembers(true), JSONOptions))
+}
+
+// describeJSONError removes the names of Go's types from a decoder's error.
+func describeJSONError(err error) error {
+	semantic, isSemantic := errors.AsType[*json.SemanticError](err)
+	switch {
+	case !isSemantic:
+		return err
+	case errors.Is(semantic.Err, json.ErrUnknownName):
+		return fmt.Errorf("unknown field %q", semantic.JSONPointer.LastToken())
+	case semantic.Err != nil:
+		return describeJSONError(semantic.Err)
+	}
+	return fmt.Errorf("the value of %q has the wrong type", semantic.JSONPointer.LastToken())
 }
 
 // StringList is a list that JSON and YAML may also write as one scalar. Numbers keep their spelling.

@@ -2,7 +2,6 @@ package step
 
 import (
 	"context"
-	"encoding/json/v2"
 	"fmt"
 	"io"
 	"slices"
@@ -64,7 +63,7 @@ func planOutput(request query.Request, output plugin.Wish) (*query.Plan, error) 
 	}
 	var overrides query.Request
 	if len(output.Settings) > 0 {
-		if err := json.Unmarshal(output.Settings, &overrides); err != nil {
+		if err := query.DecodeJSON(output.Settings, &overrides); err != nil {
 			return nil, err
 		}
 	}

@@ -105,11 +105,11 @@ func (in *input) sampleColumn(path scan.Path, reader scan.Reader) *scan.TextProf
 
 // isDeclaredText reports whether a file in a typed format has strings for a path.
 func (in *input) isDeclaredText(path scan.Path) bool {
-	typedFiles := slices.DeleteFunc(slices.Clone(in.Listing.Files), func(file storage.File) bool { return !fileformat.Detect(file.Path).IsColumnar() })
-	if len(typedFiles) == 0 {
+	index := slices.IndexFunc(in.Listing.Files, func(file storage.File) bool { return fileformat.Detect(file.Path).IsColumnar() })
+	if index < 0 {
 		return false
 	}
-	file, err := in.openFile(typedFiles[0], in.textOptions, new(atomic.Int64))
+	file, err := in.openFile(in.Listing.Files[index], in.textOptions, new(atomic.Int64))
 	if err != nil { // the scan reports it
 		return false
 	}

@@ -32,6 +32,43 @@ func (o Outcome) Passed() bool {
 	return !slices.ContainsFunc(o, func(s StepOutcome) bool { return !s.Passed() })
 }
 
+// GateError names the first failures of a run.
+type GateError struct{ failures plugin.Verdicts }
+
+func (e GateError) Error() string {
+	const maxCount = 3
+	var parts []string
+	for _, v := range e.failures[:min(len(e.failures), maxCount)] {
+		text := fmt.Sprintf("gate %q failed", v.Gate)
+		if v.Group != "" {
+			text += " for " + v.Group
+		}
+		if v.Value != nil {
+			text += fmt.Sprintf(": %.6g", *v.Value)
+		} else if v.Note != "" {
+			text += ": " + v.Note
+		}
+		parts = append(parts, text)
+	}
+	if len(e.failures) > maxCount {
+		parts = append(parts, fmt.Sprintf("and %d more", len(e.failures)-maxCount))
+	}
+	return strings.Join(parts, "; ")
+}
+
+// CheckGates returns a [GateError] if a gate has failed.
+func (o Outcome) CheckGates() error {
+	var failures plugin.Verdicts
+	for _, s := range o {
+		failures = append(failures, s.Verdicts...)
+	}
+	failures = slices.DeleteFunc(failures, func(v plugin.Verdict) bool { return v.Status != plugin.Fail })
+	if len(failures) == 0 {
+		return nil
+	}
+	return GateError{failures: failures}
+}
+
 // toJSONNumber converts a value for JSON, which has no infinities.
 func toJSONNumber(x *float64) any {
 	switch {

@@ -115,7 +115,7 @@ func (s Step) readsTables() bool {
 func (r Runner) withPlugin(ctx context.Context, p *Pipeline, s Step, use func(context.Context, *plugin.Run) error) error {
 	timeout := cmp.Or(s.Timeout, DefaultTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout,
-		fmt.Errorf("it exceeded its timeout of %s: set a longer timeout if it needs one", timeout))
+		fmt.Errorf("the step exceeded its timeout of %s: set a longer timeout if it needs one", timeout))
 	defer cancel()
 	run, err := plugin.Start(ctx, r.configurePlugin(p, s))
 	if err == nil {

@@ -162,7 +162,10 @@ func listCatalogMacros(schema string, hasSafeAggregates bool) []string {
 	var descriptions []string
 	describe := func(name, objectType, signature, help, example string) {
 		statements = append(statements, fmt.Sprintf("COMMENT ON %s %s%s IS %s", objectType, schema, name, sqltext.QuoteLiteral(help)))
-		cells := []string{sqltext.QuoteLiteral(name), sqltext.QuoteLiteral(name + "(" + signature + ")"), sqltext.QuoteLiteral(help), sqltext.QuoteLiteral(example)}
+		var cells []string
+		for _, text := range []string{name, name + "(" + signature + ")", help, example} {
+			cells = append(cells, sqltext.QuoteLiteral(text))
+		}
 		descriptions = append(descriptions, "("+strings.Join(cells, ", ")+")")
 	}
 	qualifier := strings.TrimSuffix(schema, "main.")

@@ -108,7 +108,8 @@ func newResult(s *state) (*result, error) {
 	if !plan.GetKind().IsStreamed() || length <= maxShortLength {
 		values := new(query.ResultChunk)
 		err := readers[0](values)
-		if err == nil && s.call.layout.HasReference && s.call.layout.By == nil && values.Values[slices.Index(plan.ListMetrics(), core.ReferenceN)][0] == 0 {
+		referenceIndex := slices.Index(plan.ListMetrics(), core.ReferenceN)
+		if err == nil && referenceIndex >= 0 && s.call.layout.By == nil && values.Values[referenceIndex][0] == 0 {
 			err = query.ErrNoReference
 		}
 		r.chunks = []*resultChunk{{end: int64(values.Len())}}

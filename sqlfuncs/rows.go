@@ -56,12 +56,13 @@ func (c *inputChunk) read(arguments []Vector, rowCount int, layout *query.Layout
 			return err
 		}
 	}
-	if arguments[0].id == typeBlob { // the default of the macros' parameter
+	switch arguments[0].id {
+	case typeBlob: // the default of the macros' parameter
 		return errors.New("the score is missing: write score_summary('preds', score, label), or add counts := true for saved counts")
-	} else if arguments[0].id == typeFloat {
+	case typeFloat:
 		c.Scores32 = arguments[0].GetValues[float32](rowCount)
 		c.markNulls(arguments[0])
-	} else {
+	default:
 		c.Scores, err = c.convertNumbers(&c.buffers.scores, scoreRole, arguments[0])
 	}
 	if err == nil && len(optional) > 0 {

@@ -246,7 +246,8 @@ func (c *inputCollector) addInput(name string, path scan.Path) {
 		added.readings = []reading{newReading(applyConversion(path, first)), newReading(applyConversion(path, second))}
 		added.cost = cost
 		if second.IsProvisional { // the functions of dates cannot choose a type for NULL
-			added.readings = append(added.readings, newReading(applyConversion(path, &scan.Conversion{Type: cell.TimestampType, IsProvisional: true})))
+			third := &scan.Conversion{Type: cell.TimestampType, IsProvisional: true}
+			added.readings = append(added.readings, newReading(applyConversion(path, third)))
 		}
 	} else if isTimestamp && timestamp.Unit == arrow.Nanosecond { // DuckDB compares no instant with nanoseconds
 		truncated := &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: timestamp.TimeZone}

@@ -173,7 +173,8 @@ func (t *Table) VisitMatrices(visit func(groupCodes, classCodes []int32, matrix 
 // visitCells computes the matrices from which the plan's rows derive.
 func (a *Aggregator) visitCells(p *Plan, visit func(groupCodes, classCodes []int32, matrix core.Matrix) error) error {
 	cells := p.WithMetrics(core.Metrics{core.N})
-	cells.kind = &ResultKind{KeyColumns: cellKeys, getKeyDictionary: getClassDictionary, appendGroup: forEachClass((*chunkBuilder).appendCells)}
+	cells.kind = &ResultKind{KeyColumns: cellKeys, getKeyDictionary: getClassDictionary}
+	cells.kind.appendGroup = forEachClass((*chunkBuilder).appendCells)
 	return a.newTable(cells).VisitMatrices(visit)
 }
 

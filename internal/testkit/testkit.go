@@ -107,7 +107,7 @@ func AssertContains(t testing.TB, text string, substrings ...string) {
 func AssertErrorContains(t testing.TB, err error, substrings ...string) {
 	t.Helper()
 	if err == nil {
-		t.Errorf("there is no error, but one with %q is expected", substrings)
+		t.Errorf("expected an error with %q, but got none", substrings)
 		return
 	}
 	AssertContains(t, err.Error(), substrings...)

@@ -21,7 +21,8 @@ type storedColumn struct {
 
 func (s *storedColumn) add(group query.GroupKey, keys []string, value float64) error {
 	if _, seen := s.values[group.Encode()]; seen {
-		return fmt.Errorf("the file has more than one row for the group [%s]: store it with the same group columns as this step", group.Describe(keys))
+		return fmt.Errorf("the file has more than one row for the group [%s]: store it with the same group columns as this step",
+			group.Describe(keys))
 	}
 	s.groups = append(s.groups, group)
 	s.values[group.Encode()] = value

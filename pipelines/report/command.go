@@ -29,7 +29,8 @@ func quoteShellArgument(text string) string {
 
 // formatCommand returns the command whose first row is an objective's matrix.
 func formatCommand(plan *query.Plan, o *objective, source Source) string {
-	request := plan.GetRequest().Override(source.Options).Without(query.ByOption.Option, query.ThresholdsOption.Option, query.MetricsOption.Option,
+	request := plan.GetRequest().Override(source.Options)
+	request = request.Without(query.ByOption.Option, query.ThresholdsOption.Option, query.MetricsOption.Option,
 		query.MaximizeOption.Option, query.MinimizeOption.Option, query.SubjectToOption.Option, query.BootstrapOption.Option)
 	if request.Has(query.ModelsOption) {
 		request = request.Without(query.ModelsOption.Option).With(query.ScoreOption, plan.GetLayout().Score[:1])

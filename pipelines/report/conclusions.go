@@ -71,9 +71,9 @@ func (data *reportData) compareWithMajorityClass() (sentences []string, guess ma
 		sentences = append(sentences, fmt.Sprintf("At its most accurate threshold, %s, the model has %s, with %s fewer errors.",
 			formatExact(best.Threshold), formatPercent(best.Value(core.Accuracy)), formatPercent(gain/value(core.NullErrorRate))))
 	}
-	if data.plan.GetLayout().Classes != nil {
-		sentences = append(sentences, fmt.Sprintf("This page follows the %s %s. The section By %[1]s has all %[3]d.", data.plan.GetLayout().ClassKey,
-			sanitizeText(data.plan.GetLayout().Classes[0], 60), len(data.plan.GetLayout().Classes)))
+	if data.layout.Classes != nil {
+		sentences = append(sentences, fmt.Sprintf("This page follows the %s %s. The section By %[1]s has all %[3]d.", data.layout.ClassKey,
+			sanitizeText(data.layout.Classes[0], 60), len(data.layout.Classes)))
 	}
 	return sentences, guess
 }
@@ -95,7 +95,7 @@ func (data *reportData) listStatistics() ([]fact, error) {
 		facts = append(facts, fact{Term: "Brier score", Value: formatDecimal(value(core.Brier))})
 	}
 	facts = slices.DeleteFunc(facts, func(f fact) bool { return f.Value == "" })
-	if data.plan.GetLayout().Classes == nil || data.plan.GetRequest().Has(query.ModelsOption) {
+	if data.layout.Classes == nil || data.plan.GetRequest().Has(query.ModelsOption) {
 		return facts, nil
 	}
 	summaries := make([]*core.Summary, len(data.classes))
@@ -112,14 +112,14 @@ func (data *reportData) listStatistics() ([]fact, error) {
 }
 
 func (data *reportData) compareWithRival() (string, error) {
-	if data.plan.GetLayout().Rival == "" {
+	if data.layout.Rival == "" {
 		return "", nil
 	}
 	comparison, err := data.counts.Compare(data.plan.GetOptions())
 	values := comparison.ListValues(0)
 	getValue := func(name string) float64 { return values[slices.Index(core.ComparisonMetrics.ListNames(), name)] }
 	text := fmt.Sprintf("The rival model, %s, has a ROC AUC of %s on the same rows, and this one %s. The difference is %s",
-		sanitizeText(data.plan.GetLayout().Rival, 60), formatDecimal(getValue("roc_auc_b")), formatDecimal(data.summary.Value(core.ROCAUC)),
+		sanitizeText(data.layout.Rival, 60), formatDecimal(getValue("roc_auc_b")), formatDecimal(data.summary.Value(core.ROCAUC)),
 		formatDecimal(getValue("roc_auc_diff")))
 	if !math.IsNaN(getValue("p_value")) {
 		text += fmt.Sprintf(" (%s; p = %.4g by DeLong's paired test)",

@@ -48,13 +48,13 @@ func (data *reportData) summarizeSeries(name string, counts *core.Counts, grid *
 
 // compareClasses returns nil if there is one score column.
 func (data *reportData) compareClasses(maxCount int) (*comparison, error) {
-	if data.plan.GetLayout().Classes == nil {
+	if data.layout.Classes == nil {
 		return nil, nil
 	}
 	grid, err := data.newSharedGrid()
-	c := &comparison{noun: data.plan.GetLayout().ClassKey, series: make([]*series, min(maxCount, len(data.classes))), totalCount: len(data.classes)}
+	c := &comparison{noun: data.layout.ClassKey, series: make([]*series, min(maxCount, len(data.classes))), totalCount: len(data.classes)}
 	for index := 0; index < len(c.series) && err == nil; index++ {
-		c.series[index], err = data.summarizeSeries(data.plan.GetLayout().Classes[index], data.classes[index].Counts, grid, index < maxChartGroups)
+		c.series[index], err = data.summarizeSeries(data.layout.Classes[index], data.classes[index].Counts, grid, index < maxChartGroups)
 	}
 	return c, err
 }
@@ -62,7 +62,7 @@ func (data *reportData) compareClasses(maxCount int) (*comparison, error) {
 // compareGroups returns the largest groups, or nil if there are no group columns. A chart has each
 // group's models or classes, and the page only the first.
 func (data *reportData) compareGroups(maxCount int, drawsEachClass bool) (*comparison, error) {
-	if len(data.plan.GetLayout().By) == 0 {
+	if len(data.layout.By) == 0 {
 		return nil, nil
 	}
 	groups := data.aggregator.Groups
@@ -82,7 +82,7 @@ func (data *reportData) compareGroups(maxCount int, drawsEachClass bool) (*compa
 	})
 	c := &comparison{noun: "group", series: make([]*series, min(maxCount, len(order))), totalCount: len(order)}
 	table := data.aggregator.GetTable(data.plan)
-	keyCount := len(data.plan.GetLayout().By) + kernel.ToInt(drawsEachClass && data.plan.GetLayout().Classes != nil)
+	keyCount := len(data.layout.By) + kernel.ToInt(drawsEachClass && data.layout.Classes != nil)
 	return c, groups.Visit(data.plan.GetOptions().Threads, func(group *query.GroupCounts) (err error) {
 		if rank := slices.Index(order[:len(c.series)], group.Index); rank >= 0 {
 			name := table.DescribeGroup(group.Codes[:keyCount])

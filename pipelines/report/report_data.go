@@ -16,6 +16,7 @@ import (
 type reportData struct {
 	*series
 	aggregator *query.Aggregator
+	layout     *query.Layout
 	names      query.ClassNames
 	// classes has the counts of each model or class.
 	classes []query.GroupCounts
@@ -33,7 +34,7 @@ type reportData struct {
 var errNoLabeledRows = errors.New("no labeled row has a weight above 0")
 
 func computeReportData(aggregator *query.Aggregator, plan *query.Plan) (_ *reportData, err error) {
-	data := &reportData{aggregator: aggregator, names: aggregator.ClassNames}
+	data := &reportData{aggregator: aggregator, layout: plan.GetLayout(), names: aggregator.ClassNames}
 	data.classes, err = mergeGroups(aggregator, plan)
 	if err != nil {
 		return nil, err

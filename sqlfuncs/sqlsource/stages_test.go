@@ -216,7 +216,8 @@ func TestLabelTables(t *testing.T) {
 	testkit.WriteFile(t, "labels/batch=1", "a.csv", "key,shop,outcome,seen\n007,a,x,01/02/2027\n7,a,y,13/01/2027\nNA,a,z,13/01/2027\n")
 	testkit.WriteFile(t, "labels/batch=2", "a.csv", "key,shop,outcome,seen\n7,a,y,13/01/2027\n007,a,w,31/01/2027\n")
 	testkit.RequireNoError(t, openTestSession(t, Options{}).Run(t.Context(), `COPY (FROM (VALUES
-		('a', 'old', '9e-05', '2027-01-05T12:00:00+09:00', 9007199254740992::UBIGINT), ('a', 'new', '10', '2027-01-05T04:00:00Z', 9007199254740993)
+		('a', 'old', '9e-05', '2027-01-05T12:00:00+09:00', 9007199254740992::UBIGINT),
+		('a', 'new', '10', '2027-01-05T04:00:00Z', 9007199254740993)
 		) v(shop, outcome, version, seen, sequence)) TO 'versions.parquet'`, nil))
 	for _, name := range []string{"version", "seen", "sequence"} {
 		options := fmt.Sprintf(`"labels": "versions.parquet", "on": "shop", "latest_by": %q`, name)

@@ -18,6 +18,7 @@ import (
 	"github.com/thresher-sql/thresher/internal/atomicfile"
 	"github.com/thresher-sql/thresher/internal/core"
 	"github.com/thresher-sql/thresher/internal/version"
+	"github.com/thresher-sql/thresher/pipelines"
 	"github.com/thresher-sql/thresher/pipelines/step"
 	"github.com/thresher-sql/thresher/plugin"
 )
@@ -28,8 +29,6 @@ const (
 	exitGateFailed = 1
 	exitError      = 2
 )
-
-var errGateFailed = errors.New("a gate failed")
 
 // Main runs the command with the process's arguments, and returns its exit status.
 func Main() int {
@@ -68,7 +67,7 @@ The exit status is 0 on success, 1 if a gate or a condition was not met, and 2 o
 		return exitSuccess
 	}
 	printDiagnostic(err.Error())
-	if errors.Is(err, core.ErrNoThreshold) || errors.Is(err, errGateFailed) {
+	if errors.Is(err, core.ErrNoThreshold) || errors.As(err, new(pipelines.GateError)) {
 		return exitGateFailed
 	}
 	return exitError

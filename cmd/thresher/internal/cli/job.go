@@ -116,7 +116,8 @@ func (j job) countFiles(ctx context.Context, validated *aggregate.Job, engine *s
 	} else if !j.kind.HasReference {
 		return validated.Run(ctx, progressSource{input}, nil)
 	}
-	reference, err := j.openFiles(j.referenceNames, j.request.Without(append(query.ListJoinOptions(), query.TableVersionOption.Option)...), engine)
+	request := j.request.Without(append(query.ListJoinOptions(), query.TableVersionOption.Option)...)
+	reference, err := j.openFiles(j.referenceNames, request, engine)
 	if err != nil {
 		return nil, fmt.Errorf("the reference: %w", err)
 	}

@@ -100,10 +100,7 @@ func runPipeline(path string, variables map[string]string, write func(pipelines.
 			return errors.Join(err, pipelines.InvalidateVerdicts(path, variables, err))
 		}
 		err = cmp.Or(err, write(outcome, os.Stdout))
-		if err == nil && !outcome.Passed() {
-			return errGateFailed
-		}
-		return err
+		return cmp.Or(err, outcome.CheckGates())
 	})
 }
 

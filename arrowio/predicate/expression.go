@@ -56,7 +56,8 @@ func (b *binder) bindExpression(sql tokens, kind StatementKind) (*Expression, er
 func (x *Expression) recordOperandTypes() (err error) {
 	for _, o := range x.operands {
 		if o.path.Conversion == nil || !o.path.Conversion.IsProvisional {
-			err = cmp.Or(err, x.source.operandTypes.recordType(x.statement.Inputs[o.inputIndex].Name, o.path, o.dataType))
+			key := operandKey{sql: x.statement.SQL, name: x.statement.Inputs[o.inputIndex].Name}
+			err = cmp.Or(err, x.source.operandTypes.recordType(key, o.path, o.dataType))
 		}
 	}
 	return err
@@ -97,7 +98,7 @@ func listChoices(inputs []input) []choice {
 func (x *Expression) prepare(inputs []input, chosen choice) (err error) {
 	for index, in := range inputs {
 		r := in.readings[chosen.readingIndexes[index]]
-		offered, dataType := x.source.offerReading(in.name, r)
+		offered, dataType := x.source.offerReading(operandKey{sql: x.statement.SQL, name: in.name}, r)
 		x.statement.Inputs = append(x.statement.Inputs, offered)
 		x.operands = append(x.operands, operand{path: r.path, dataType: dataType, inputIndex: index})
 	}

@@ -13,8 +13,11 @@ import (
 // depend on it. The type is that of the first rows, until later ones need a wider one.
 type operandTypes struct {
 	mu    sync.Mutex
-	types map[string]arrow.DataType
+	types map[operandKey]arrow.DataType
 }
+
+// operandKey has the term, since each term of a filter names its inputs anew.
+type operandKey struct{ sql, name string }
 
 // WidenedTypeError means that earlier rows were evaluated with a type that was too narrow. Binding the
 // expression again uses the wider one.
@@ -28,10 +31,10 @@ func (e *WidenedTypeError) Error() string {
 		e.name, e.narrow, e.wide)
 }
 
-func (t *operandTypes) getType(name string, own arrow.DataType) arrow.DataType {
+func (t *operandTypes) getType(key operandKey, own arrow.DataType) arrow.DataType {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	known := t.types[name]
+	known := t.types[key]
 	if known == nil {
 		return own
 	} else if wide := scan.WidenType(known, own); wide.ID() != arrow.STRING { // text is not a wider number
@@ -41,29 +44,29 @@ func (t *operandTypes) getType(name string, own arrow.DataType) arrow.DataType {
 }
 
 // recordType takes a result of getType.
-func (t *operandTypes) recordType(name string, path scan.Path, dataType arrow.DataType) error {
+func (t *operandTypes) recordType(key operandKey, path scan.Path, dataType arrow.DataType) error {
 	if dataType.ID() == arrow.NULL || dataType.ID() == arrow.STRING {
 		return nil
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.types == nil {
-		t.types = map[string]arrow.DataType{}
+		t.types = map[operandKey]arrow.DataType{}
 	}
-	known := t.types[name]
+	known := t.types[key]
 	if known == nil {
-		t.types[name] = dataType
+		t.types[key] = dataType
 	} else if wide := scan.WidenType(known, dataType); wide.ID() != arrow.STRING && !arrow.TypeEqual(wide, known) {
-		t.types[name] = wide
+		t.types[key] = wide
 		return &WidenedTypeError{name: path.Name, narrow: known, wide: wide}
 	}
 	return nil
 }
 
 // offerReading returns a reading as the engine's input, in the operand's type.
-func (s *source) offerReading(name string, r reading) (offered Input, operandType arrow.DataType) {
-	operandType = s.operandTypes.getType(name, r.dataType)
-	offered = Input{Name: name, Type: r.dataType, Cast: r.cast}
+func (s *source) offerReading(key operandKey, r reading) (offered Input, operandType arrow.DataType) {
+	operandType = s.operandTypes.getType(key, r.dataType)
+	offered = Input{Name: key.name, Type: r.dataType, Cast: r.cast}
 	switch {
 	case r.isTruncated || arrow.TypeEqual(r.dataType, operandType):
 	case scan.IsLocalTimeFor(r.dataType, operandType):

@@ -71,6 +71,7 @@ func TestExpressionsOnText(t *testing.T) {
 	add("other.csv", "TRY_CAST(share AS DOUBLE) > 0.5", "1", "")
 	add("other.csv", "TRY_CAST(share AS VARCHAR) = '70%'", "1", "")
 	add("other.csv", "large > 9007199254740992.0", "2", "")
+	add("other.csv", "IF(large = 9007199254740993, true, false) OR IF(large < 0.5, true, false)", "2", "")
 	add("hash.csv", `"#n" = 2`, "1", "")
 	add("in.csv", "code::INT > 1", "", `line 3, column "code": Conversion Error`)
 	add("in.csv", "code * 2 > 1", "", `line 3, column "code": cannot parse "x" as a number`)

@@ -139,7 +139,13 @@ func (b *Block) getPoint(i int) Point {
 
 // collectRanges returns the scores and cumulative counts of some ranges as one long block.
 func (cursor *Cursor) collectRanges(start, end int) (*Block, error) {
-	all := &Block{cursor: cursor, tp: []float64{0}, fp: []float64{0}, tn: []float64{cursor.Negatives}, fn: []float64{cursor.Positives}}
+	all := &Block{ // the matrix of a cursor without ranges, which the first block replaces
+		cursor: cursor,
+		tp:     []float64{cursor.above.Positives},
+		fp:     []float64{cursor.above.Negatives},
+		tn:     []float64{cursor.Negatives - cursor.above.Negatives},
+		fn:     []float64{cursor.Positives - cursor.above.Positives},
+	}
 	for i := start; i < end; i++ {
 		err := cursor.VisitRange(i, func(b *Block) error {
 			n := len(all.Scores)

@@ -27,8 +27,14 @@ func (h HeldOut) ComputeThresholdStdDev() float64 {
 	return math.Sqrt(moments.SquaredDeviations / (moments.Count - 1))
 }
 
-// maxLoadedRangeCount bounds the scores of the folds that are in memory at once.
-const maxLoadedRangeCount = 64
+// getLoadedRangeCount bounds the scores of the folds that are in memory at once. Each load is a pass over the folds.
+func (cursor *Cursor) getLoadedRangeCount() int {
+	const maxCount, budgetPerRange = 64, 8 << 20
+	if cursor.budget == nil {
+		return maxCount
+	}
+	return int(min(maxCount, max(1, cursor.budget.GetLimit()/budgetPerRange)))
+}
 
 // CrossValidate tunes a threshold on all folds but one and evaluates it on the held-out fold, for each
 // fold. It returns [ErrNoThreshold] if any tuning is infeasible.
@@ -53,7 +59,7 @@ func (cursor *Cursor) CrossValidate(folds Folds, goal Goal) (HeldOut, error) {
 	}
 	indexes, err := cursor.listCandidateRanges(sets, countFold, boundaries)
 	for len(indexes) > 0 && err == nil {
-		count, _ := slices.BinarySearch(indexes, indexes[0]+maxLoadedRangeCount)
+		count, _ := slices.BinarySearch(indexes, indexes[0]+cursor.getLoadedRangeCount())
 		err = cursor.searchRanges(folds, sets, indexes[:count])
 		indexes = indexes[count:]
 	}

@@ -72,6 +72,16 @@ func TestCrossValidationMatchesNaiveLoop(t *testing.T) {
 	})
 }
 
+func TestFoldWithoutScoresInRangeKeepsItsRows(t *testing.T) {
+	below := Totals{Positives: 1, Negatives: 2}
+	above := Totals{Positives: 3, Negatives: 4}
+	cursor := must(new(Counts).NewRangeCursor(below, above, Options{}))
+	actual := must(cursor.collectRanges(0, 0)).getPoint(0)
+	if expected := [4]float64{3, 4, 2, 1}; [4]float64{actual.TP, actual.FP, actual.TN, actual.FN} != expected {
+		t.Errorf("the matrix is %v, expected TP, FP, TN and FN of %v", actual, expected)
+	}
+}
+
 func TestRandomFoldsAreUniform(t *testing.T) {
 	folds := &randomFolds{count: 5, seed: 1}
 	var pairCounts [25]float64

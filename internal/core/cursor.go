@@ -14,8 +14,10 @@ type Cursor struct {
 	params    params
 	ranges    []scoreRange
 	positions []rangePosition
+	above     Totals // the rows above the last range
 	skipped   int64
 	grid      *Grid
+	budget    *Budget
 	isExact   bool // false for counts on a grid
 	isStrict  bool // each distinct score is the highest unflagged, not the lowest flagged
 	// mergesNegatives lets a block have one entry, with an arbitrary score, for consecutive negatives.
@@ -33,12 +35,20 @@ func (c *Counts) NewRangeCursor(below, above Totals, options Options) (*Cursor, 
 	return c.newCursor(below, above, options, false)
 }
 
+// Close releases the scores. Points and summaries keep their values, except for metrics of unlabeled rows and cost columns.
+func (cursor *Cursor) Close() {
+	cursor.ranges = nil
+	cursor.positions = nil
+	cursor.params.sideTerms = nil
+}
+
 func (c *Counts) newCursor(below, above Totals, options Options, isForRanking bool) (*Cursor, error) {
 	p, err := options.resolveParams()
 	if err != nil {
 		return nil, err
 	}
-	cursor := &Cursor{params: p, skipped: c.skipped, grid: c.storage.Grid, isExact: c.storage.Grid == nil}
+	cursor := &Cursor{params: p, skipped: c.skipped, grid: c.storage.Grid, budget: c.storage.Budget, isExact: c.storage.Grid == nil}
+	cursor.above = above
 	cursor.params.weighted = c.weighted
 	cursor.params.sideTerms = c.listSideTerms(options)
 	var sumBelow, sumAbove ClassSums

@@ -35,7 +35,7 @@ func (x *cursorIndex) loadRange(index int) (*Block, error) {
 	x.mu.Lock()
 	position := slices.IndexFunc(x.loaded, func(r loadedRange) bool { return r.index == index })
 	if position < 0 {
-		if len(x.loaded) > 2*parallel.GetWorkerCount(x.cursor.params.Threads, math.MaxInt) {
+		if len(x.loaded) >= 2*parallel.GetWorkerCount(x.cursor.params.Threads, math.MaxInt) {
 			x.loaded = slices.Delete(x.loaded, 0, 1)
 		}
 		position = len(x.loaded)

@@ -85,7 +85,9 @@ func NewFolds(counts []*Counts) Folds { return &givenFolds{counts: counts} }
 func (f *givenFolds) getCount() int { return len(f.counts) }
 
 func (f *givenFolds) listSideTerms(cursor *Cursor, fold int) []sideTerm {
-	return f.counts[fold].listSideTerms(cursor.params.Options)
+	options := cursor.params.Options
+	options.Threads = 1 // one goroutine at a time reads a fold, so it needs a smaller cache
+	return f.counts[fold].listSideTerms(options)
 }
 
 func (f *givenFolds) prepare(cursor *Cursor, boundaries *Block) (foldCounter, error) {

@@ -232,6 +232,29 @@ func TestSpillingKeepsRivalScoresWithinBudget(t *testing.T) {
 	}
 }
 
+func TestShortSpilledRunsGiveBalancedRanges(t *testing.T) {
+	shrinkSizes(t)
+	testkit.Override(t, &TargetRangeLength, 4096)
+	random := rand.New(rand.NewPCG(1, 1))
+	file := &memoryFile{}
+	set := NewRunSet[int64](nil, false)
+	for range 300 {
+		keys := slices.Sorted(slices.Values(generateKeys[int64](random, 100, 1<<20)))
+		spilled, err := spillRun(file, keys, nil)
+		testkit.RequireNoError(t, err)
+		set.runs = append(set.runs, spilled)
+		set.entryCount += len(keys)
+	}
+	ranges, err := set.SplitIntoRanges(1, false)
+	testkit.RequireNoError(t, err)
+	for _, keyRange := range ranges {
+		totals := keyRange.GetTotals()
+		if length := int(totals.Positives + totals.Negatives); length > 2*TargetRangeLength {
+			t.Errorf("a range has %d entries, with a target of %d", length, TargetRangeLength)
+		}
+	}
+}
+
 func TestSpillErrorsAreReturned(t *testing.T) {
 	shrinkSizes(t)
 	random := rand.New(rand.NewPCG(1, 1))

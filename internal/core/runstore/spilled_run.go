@@ -1,6 +1,10 @@
 package runstore
 
-import "github.com/thresher-sql/thresher/internal/kernel"
+import (
+	"math/rand/v2"
+
+	"github.com/thresher-sql/thresher/internal/kernel"
+)
 
 // spilledRun is a sorted run in a spill file: its keys, then its payload.
 type spilledRun[K kernel.Key] struct {
@@ -15,8 +19,10 @@ func spillRun[K kernel.Key](spillFile SpillFile, keys []K, payload []float64) (r
 	offset, err := spillFile.Append(kernel.ViewAs[byte](keys), kernel.ViewAs[byte](payload))
 	d := &spilledRun[K]{spillFile: spillFile, offset: offset, length: len(keys), hasPayload: payload != nil}
 	d.sample = make([]K, len(keys)/2048+1)
+	// With a fixed phase, many short runs would contribute only their medians, and the outer ranges would be huge.
+	phase := int(rand.NewPCG(uint64(keys[0]), uint64(keys[len(keys)-1])).Uint64() % uint64(len(keys)))
 	for i := range d.sample {
-		d.sample[i] = keys[(2*i+1)*len(keys)/(2*len(d.sample))]
+		d.sample[i] = keys[(i*len(keys)+phase)/len(d.sample)]
 	}
 	return run[K]{spilled: d, sorted: true}, err
 }

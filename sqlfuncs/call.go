@@ -89,7 +89,8 @@ func registerCalls(arguments []Vector, rowCount int, out Vector) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", parsed.Function, err)
 		}
-		c.hasWidenedScores = c.plan.GetGrid() != nil && !arguments[3].isNull(row) && arguments[3].GetValues[bool](rowCount)[row]
+		dependsOnType := c.plan.GetGrid() != nil || c.layout.HasReference
+		c.hasWidenedScores = dependsOnType && !arguments[3].isNull(row) && arguments[3].GetValues[bool](rowCount)[row]
 		c.scope = owner
 		c.id = owner.add(c)
 		out.GetValues[uint64](rowCount)[row] = c.id

@@ -17,7 +17,7 @@ func formatError(err error) string {
 	}
 	return suggest.FormatError(err, func(named suggest.Option) string {
 		if query.FindOption(named.Name).Excluded&query.InSQL != 0 {
-			return named.String()
+			return named.String() + " on the command line"
 		} else if named.Value == "" {
 			return named.Name
 		}

@@ -59,13 +59,20 @@ func (s *savedCounts) formatPlaceholders(sqlType string) string {
 }
 
 // formatSavedArguments returns the aggregate's arguments from the score to the weight, and its last.
-func formatSavedArguments(hasReference bool) (leading, last string) {
-	leading = "__thresher_score, __thresher_label"
+func (c *call) formatSavedArguments() (leading, last string) {
+	const omitted = "error('saved counts have their own scores, classes and weights: omit those arguments')"
 	isFloat := "__thresher_is_float"
-	if !hasReference {
+	switch {
+	case !c.layout.HasReference:
 		isFloat = "false"
 		leading = `CASE WHEN typeof(__thresher_score) = 'BLOB' AND typeof(__thresher_label) = 'BLOB' AND typeof(__thresher_weight) = 'BOOLEAN'
-			THEN 0::DOUBLE ELSE error('saved counts have their own scores, classes and weights: omit those arguments') END, true`
+			THEN 0::DOUBLE ELSE ` + omitted + " END, true"
+	case c.IsSaved[inputSide] && c.IsSaved[referenceSide]:
+		leading = `CASE WHEN __thresher_score IS NULL AND typeof(__thresher_weight) = 'BOOLEAN'
+			THEN 0::DOUBLE ELSE ` + omitted + " END, __thresher_label"
+	default:
+		leading = `__thresher_score, CASE WHEN typeof(__thresher_weight) = 'BOOLEAN' OR typeof(positive_count) = 'DOUBLE'
+			THEN __thresher_label ELSE error('the counts were saved without weights') END`
 	}
 	leading += ", cast_to_type(__thresher_weight, __thresher_weight_type(__thresher_weight, positive_count))"
 	return leading, fmt.Sprintf("row(%s, %s, %s)", isFloat, query.ScoreTypeColumn, strings.Join(query.ListCountsColumns(), ", "))

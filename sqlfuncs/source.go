@@ -94,12 +94,20 @@ func (a fileAccess) formatRows(name, groupColumns string, isDeclared bool, other
 	if err != nil || resolved.saved == nil {
 		return sql, err
 	}
-	const format = "%s UNION ALL BY NAME (%s LIMIT 0)"
-	if otherName == "" {
-		return fmt.Sprintf(format, sql, resolved.saved.formatPlaceholders("BLOB")), nil
+	for name := range strings.SplitSeq(groupColumns, listSeparator) {
+		if name != "" { // a column that the counts lack must fail before the union adds it
+			sql = fmt.Sprintf("SELECT * REPLACE (%s AS %[1]s) FROM (%s)", sqltext.QuoteIdentifier(name), sql)
+		}
 	}
-	other, err := a.resolveRows(otherName, groupColumns, false)
-	return fmt.Sprintf(format, fmt.Sprintf(format, sql, resolved.saved.formatPlaceholders("FLOAT")), "FROM "+other.sql), err
+	const format = "%s UNION ALL BY NAME (%s LIMIT 0)"
+	var other source
+	if otherName != "" {
+		other, err = a.resolveRows(otherName, groupColumns, false)
+	}
+	if otherName == "" || other.saved != nil || err != nil {
+		return fmt.Sprintf(format, sql, resolved.saved.formatPlaceholders("BLOB")), err
+	}
+	return fmt.Sprintf(format, fmt.Sprintf(format, sql, resolved.saved.formatPlaceholders("FLOAT")), "FROM "+other.sql), nil
 }
 
 func newTableSource(name string) source {

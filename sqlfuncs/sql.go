@@ -66,8 +66,8 @@ func (a fileAccess) writeQuery(arguments callArguments, table string, constants 
 		}
 	}
 	encoded, err := json.Marshal(c.callArguments, query.JSONOptions)
-	rows := input + fmt.Sprintf(callSQL,
-		sqltext.QuoteLiteral(string(encoded)), sources[inputSide].formatTypeMixture(c), metadata+")", sources[inputSide].formatChecks(c))
+	hasMixedTypes := sources[inputSide].formatTypeMixture(c) + " OR " + sources[referenceSide].formatTypeMixture(c)
+	rows := input + fmt.Sprintf(callSQL, sqltext.QuoteLiteral(string(encoded)), hasMixedTypes, metadata+")", sources[inputSide].formatChecks(c))
 	var groups string
 	for _, name := range c.Request.Get(query.ByOption) {
 		groups += sqltext.QuoteIdentifier(name) + ", "
@@ -104,7 +104,8 @@ func (s source) formatChecks(c *call) string {
 
 // formatTypeMixture tests whether DuckDB has widened the FLOAT values of some files to DOUBLE.
 func (s source) formatTypeMixture(c *call) string {
-	if !c.plan.GetKind().Uses(query.ThresholdsOption.Option) || c.confusion != nil || s.saved != nil {
+	dependsOnType := c.plan.GetKind().Uses(query.ThresholdsOption.Option) || c.layout.HasReference
+	if !dependsOnType || c.confusion != nil || s.saved != nil {
 		return "false"
 	} else if s.parquetFiles == "" {
 		return fmt.Sprint(s.hasMixedFloats != nil && s.hasMixedFloats())
@@ -123,7 +124,7 @@ func (c *call) formatArguments() string {
 	last := ""
 	switch {
 	case c.readsSavedCounts():
-		leading, last = formatSavedArguments(c.layout.HasReference)
+		leading, last = c.formatSavedArguments()
 	case c.layout.HasReference:
 		last = "__thresher_is_float"
 	case c.layout.Rival != "":

@@ -65,6 +65,9 @@ func (a *Appender) AddCounts(b CountsBatch) error {
 			a.writers[0].MarkUnlabeledUnknown(id)
 		}
 		if skippedCount > 0 || b.Positives[row]+b.Negatives[row] == 0 {
+			if a.aggregator.layout.LabelColumns == nil { // the skipped rows include the unlabeled ones, which count here
+				skippedCount = 0
+			}
 			a.addSkipped(0, id, int64(skippedCount))
 		}
 	}

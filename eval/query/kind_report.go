@@ -9,8 +9,9 @@ const (
 )
 
 var (
-	chartOptions = slices.Concat(classOptions, costOptions, listOptions(ThresholdsOption, RuleOption, BinsOption, BinningOption, TitleOption))
-	chartSteps   = []planStep{checkFolds, checkThresholds, resolveObjective, resolveCondition, keepUnlabeled}
+	chartOptions = slices.Concat(classOptions, costOptions,
+		listOptions(ThresholdsOption, RuleOption, BetaOption, BinsOption, BinningOption, TitleOption))
+	chartSteps = []planStep{checkFolds, checkThresholds, resolveObjective, resolveCondition, keepUnlabeled}
 )
 
 var reportKind = &ResultKind{
@@ -20,7 +21,7 @@ var reportKind = &ResultKind{
 		"report predictions.csv -o report.html",
 		"report predictions.csv --by region --cost-fn 20 --rival old_score --folds 5 -o report.html",
 	},
-	Options:         slices.Concat(chartOptions, foldOptions, listOptions(RivalOption, BetaOption, ConfidenceOption, MaxFPROption)),
+	Options:         slices.Concat(chartOptions, foldOptions, listOptions(RivalOption, ConfidenceOption, MaxFPROption)),
 	RequiredMetrics: CountMetrics,
 	planSteps:       chartSteps,
 }

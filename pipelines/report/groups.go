@@ -43,6 +43,7 @@ func (data *reportData) summarizeSeries(name string, counts *core.Counts, grid *
 	}
 	s.bestF1Threshold = s.formatBestF1Threshold()
 	s.lookup = core.Lookup{}
+	s.cursor.Close()
 	return s, s.err
 }
 

@@ -33,8 +33,10 @@ func renameShadowedFunctions(script string) string {
 }
 
 // callPart matches the start of a call with Thresher's prefix, a parenthesis, and a closing one with a clause of aggregates.
-var callPart = regexp.MustCompile(`(?i)` + quotedText + `\b(thresher\s*\.\s*(?:main\s*\.\s*)?)(\w+)\s*\(|\(|` +
-	`\)(\s*(?:OVER|FILTER)\b)?`)
+var callPart = regexp.MustCompile(`(?i)((?:"thresher"|\bthresher)\s*\.\s*(?:"?main"?\s*\.\s*)?)"?(\w+)"?\s*\(|` + quotedText +
+	blockComment + `|\(|\)((?:\s|--[^\n]*\n|` + blockComment + `)*(?:OVER|FILTER)\b)?`)
+
+const blockComment = `/\*(?:[^*]|\*+[^*/])*\*+/`
 
 // removeAggregatePrefixes makes a call with OVER or FILTER name the aggregate itself. DuckDB refuses those on a macro.
 func removeAggregatePrefixes(script string) string {

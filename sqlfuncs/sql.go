@@ -67,7 +67,8 @@ func (a fileAccess) writeQuery(arguments callArguments, table string, constants 
 	}
 	encoded, err := json.Marshal(c.callArguments, query.JSONOptions)
 	hasMixedTypes := sources[inputSide].formatTypeMixture(c) + " OR " + sources[referenceSide].formatTypeMixture(c)
-	rows := input + fmt.Sprintf(callSQL, sqltext.QuoteLiteral(string(encoded)), hasMixedTypes, metadata+")", sources[inputSide].formatChecks(c))
+	checks := sources[inputSide].formatChecks(c)
+	rows := input + fmt.Sprintf(callSQL, sqltext.QuoteLiteral(string(encoded)), hasMixedTypes, metadata+")", checks)
 	var groups string
 	for _, name := range c.Request.Get(query.ByOption) {
 		groups += sqltext.QuoteIdentifier(name) + ", "

@@ -110,7 +110,7 @@ def test_missing_values():
         ([object()], [1], "cannot be read"),
         ([[1], [2, 3]], [1, 0], "is a list"),
         (np.ones(2, complex), [1, 0], "cannot be read"),
-        (np.array(["2027-01-01"], "datetime64[D]"), [1], "a number is required"),
+        (np.array(["2027-01-01"], "datetime64[D]"), [1], "cannot read type date32 as a number"),
         (pa.DictionaryArray.from_arrays([0, 9], [0.5], safe=False), [1, 0], "out of range"),
     ],
 )

@@ -55,10 +55,11 @@ func newTable(options *Options, columns []arrow.Array) (*Table, error) {
 }
 
 // getFilterBit folds the high bits in, since timestamps in whole seconds agree in their low ones.
-func getFilterBit(word uint64, filterLength int) uint64 {
-	bitCount := uint(bits.TrailingZeros(uint(filterLength))+6) & 63
-	return (word ^ word>>bitCount) & (1<<bitCount - 1)
+func getFilterBit(word uint64, indexBits uint) uint64 {
+	return (word ^ word>>(indexBits&63)) & (1<<(indexBits&63) - 1)
 }
+
+func (t *Table) getFilterIndexBits() uint { return uint(bits.TrailingZeros(uint(64 * len(t.filter)))) }
 
 func (t *Table) getTag(hash uint64) uint32 { return uint32(hash) &^ t.rowMask }
 
@@ -72,6 +73,8 @@ func (t *Table) buildShard(shard, shardCount int) error {
 	conflicts := map[uint32]int{}
 	firstIndex := uint32(shard * len(t.slots) / shardCount)
 	filterShift := uint(bits.TrailingZeros(uint(64*len(t.filter)/shardCount))) & 63
+	filter := t.filter
+	filterIndexBits := t.getFilterIndexBits()
 	hasNulls := t.keys.words.NullN() > 0
 	for start := 0; start < len(t.words); start += batchLength {
 		count := 0
@@ -81,12 +84,12 @@ func (t *Table) buildShard(shard, shardCount int) error {
 			rows[count%batchLength] = uint64(start + offset)
 			hashes[count%batchLength] = hash
 			count += kernel.ToInt(uint32(hash>>(t.indexShift&63))&^t.shardMask == firstIndex)
-			bit := getFilterBit(word, len(t.filter))
+			bit := getFilterBit(word, filterIndexBits)
 			marked[markedCount%batchLength] = bit
 			markedCount += kernel.ToInt(int(bit>>filterShift) == shard)
 		}
 		for _, bit := range marked[:markedCount] {
-			t.filter[bit/64] |= 1 << (bit % 64)
+			filter[bit/64] |= 1 << (bit % 64)
 		}
 		t.loadSlots(prefetched[:count], hashes[:count])
 		for position, row := range rows[:count] {
@@ -172,6 +175,7 @@ func (t *Table) Lookup(keys Keys, inputKey Key, probe *Probe) error {
 		for index, slot := range slots[:len(batch)] {
 			storedWords[index] = t.words[max(slot&t.rowMask, 1)-1]
 		}
+		t.prefetchValues(slots[:len(batch)])
 		for index, position := range batch {
 			if slots[index] != 0 && storedWords[index] == words[position] && !hasTexts {
 				probe.Rows[position] = int32(slots[index]&t.rowMask) - 1
@@ -189,12 +193,30 @@ func (t *Table) Lookup(keys Keys, inputKey Key, probe *Probe) error {
 	return nil
 }
 
+// prefetchValues overlaps the cache misses of the matches, which the caller's gather would meet far apart.
+//
+//go:noinline
+func (t *Table) prefetchValues(slots []uint32) (checksum byte) {
+	for _, column := range t.Columns {
+		if id := column.DataType().ID(); !arrow.IsInteger(id) && !arrow.IsFloating(id) {
+			continue
+		}
+		width := column.DataType().(arrow.FixedWidthDataType).Bytes()
+		values := column.Data().Buffers()[1].Bytes()
+		for _, slot := range slots {
+			checksum ^= values[int(max(slot&t.rowMask, 1)-1)*width]
+		}
+	}
+	return checksum
+}
+
 // filterWords sets every row to -1, and returns the number of keys that pass the filter.
 func (t *Table) filterWords(candidates, rows []int32, words []uint64) (count int) {
 	filter := t.filter
+	filterIndexBits := t.getFilterIndexBits()
 	rows = rows[:len(words)]
 	for position, word := range words {
-		bit := getFilterBit(word, len(filter))
+		bit := getFilterBit(word, filterIndexBits)
 		rows[position] = -1
 		candidates[count] = int32(position)
 		count += int(filter[bit/64] >> (bit % 64) & 1)

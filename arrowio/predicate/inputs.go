@@ -36,7 +36,7 @@ type inputCollector struct {
 	*binder
 	sql    tokens
 	inputs []input
-	// isShadowed marks the tokens in subqueries, and those that are spelled like a lambda's parameter.
+	// isShadowed marks the tokens in subqueries, and the uses of a lambda's parameter.
 	isShadowed []bool
 	// converted has the references that are the subject of a test, by their first token.
 	converted map[int]scan.Path
@@ -68,29 +68,42 @@ func (b *binder) collectInputs(sql tokens) (string, []input, error) {
 }
 
 func findShadowedTokens(sql tokens) []bool {
-	parameters := map[string]bool{}
-	for index, t := range sql {
-		if t.matchesAny("LAMBDA", "FOR") {
-			for next := index + 1; sql.get(next).isName() && !sql[next].matchesAny("IN") || sql.get(next).matchesAny(","); next++ {
-				parameters[strings.ToLower(sql[next].value)] = true
-			}
-		}
-		for previous := index - 1; t.matchesAny("->") && previous >= 0 && !sql[previous].matchesAny("("); previous-- {
-			parameters[strings.ToLower(sql[previous].value)] = true
-			if !sql[index-1].matchesAny(")") {
-				break
-			}
-		}
-	}
 	isShadowed := make([]bool, len(sql))
 	queryDepth := 0
 	for index, t := range sql {
 		if queryDepth > 0 || t.matchesAny("(") && sql[index+1:].startsQuery() {
 			queryDepth += sql.getDepthChange(index)
 		}
-		isShadowed[index] = queryDepth > 0 || t.isName() && parameters[strings.ToLower(t.value)]
+		isShadowed[index] = isShadowed[index] || queryDepth > 0
+		parameters, start := sql.parseLambdaParameters(index)
+		for next, depth := start, 0; parameters != nil && next < len(sql) && depth >= 0; next++ {
+			depth += sql.getDepthChange(next)
+			isShadowed[next] = isShadowed[next] || sql[next].isName() && slices.Contains(parameters, strings.ToLower(sql[next].value))
+		}
 	}
 	return isShadowed
+}
+
+// parseLambdaParameters returns the names that the token at index declares. Their scope lasts from start to the enclosing bracket.
+func (ts tokens) parseLambdaParameters(index int) (parameters []string, start int) {
+	start = index
+	if ts[index].matchesAny("LAMBDA", "FOR") {
+		for next := index + 1; ts.get(next).isName() && !ts[next].matchesAny("IN") || ts.get(next).matchesAny(","); next++ {
+			parameters = append(parameters, strings.ToLower(ts[next].value))
+		}
+	}
+	switch {
+	case ts[index].matchesAny("FOR"): // a list comprehension uses them before it declares them
+		for depth := 0; start > 0 && depth+ts.getDepthChange(start-1) <= 0; start-- {
+			depth += ts.getDepthChange(start - 1)
+		}
+	case ts[index].matchesAny("->"):
+		for start > 0 && !ts[start].matchesAny("(") && (start == index || ts[index-1].matchesAny(")")) {
+			start--
+			parameters = append(parameters, strings.ToLower(ts[start].value))
+		}
+	}
+	return parameters, start
 }
 
 // visitTests finds the conversion of each column that is compared with constants. It returns the quoted

@@ -177,6 +177,12 @@ func TestStatementsForTheEngine(t *testing.T) {
 		"zip IN (SELECT zip FROM t WHERE zip > 1)": "( zip IN (SELECT zip FROM t WHERE zip > 1) ), zip: utf8",
 		"list_filter([], lambda point: point.x > 1) = []": "( list_filter([], lambda point: point.x > 1) = [] ), " +
 			"point: struct<x: float32 nullable>",
+		"IF(f([], lambda point: point.x), point.x, 0) > 1": `( IF(f([], lambda point: point.x), "point.x (1)", 0) > 1 ), ` +
+			"point: struct<x: float32 nullable>, point.x (1): float32",
+		"IF(f([], (point, i) -> point.x), point.x, 0) > 1": `( IF(f([], (point, i) -> point.x), "point.x (1)", 0) > 1 ), ` +
+			"point: struct<x: float32 nullable>, point.x (1): float32",
+		"IF([(point.x) FOR point IN []], point.x, 0) > 1": `( IF([(point.x) FOR point IN []], "point.x (1)", 0) > 1 ), ` +
+			"point: struct<x: float32 nullable>, point.x (1): float32",
 	} {
 		engine := new(recordingEngine)
 		_, err := bindFilter(newTestScope(t), engine, condition)

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/thresher-sql/thresher/arrowio/scan"
 	"github.com/thresher-sql/thresher/eval/query"
 	"github.com/thresher-sql/thresher/internal/kernel"
 	"github.com/thresher-sql/thresher/internal/parallel"
@@ -40,6 +41,9 @@ const batchLength = 256
 
 func newTable(options *Options, columns []arrow.Array) (*Table, error) {
 	const maxShardCount, minShardLength, filterBitsPerKey = 8, 1 << 15, 12
+	for _, column := range columns {
+		scan.PrepareForSharing(column)
+	}
 	t := &Table{Options: options, Columns: columns[firstValueColumn:], order: columns[orderColumn]}
 	t.keys = Keys{words: columns[wordColumn].(*array.Uint64), texts: columns[textColumn]}
 	t.words = t.keys.words.Values()

@@ -57,6 +57,23 @@ func (t *Taker) Take(from arrow.Array, rows []int32) (arrow.Array, error) {
 	return nil, fmt.Errorf("the type %s is not supported: write the column with another type", from.DataType())
 }
 
+// PrepareForSharing lets goroutines take from one array. The library computes null counts and dictionaries on first use.
+func PrepareForSharing(column arrow.Array) {
+	column.NullN()
+	switch typed := column.(type) {
+	case array.ExtensionArray:
+		PrepareForSharing(typed.Storage())
+	case *array.Dictionary:
+		PrepareForSharing(typed.Dictionary())
+	case array.ListLike:
+		PrepareForSharing(typed.ListValues())
+	case *array.Struct:
+		for index := range typed.NumField() {
+			PrepareForSharing(typed.Field(index))
+		}
+	}
+}
+
 // Decode returns the values of a dictionary array, and any other array unchanged.
 func (t *Taker) Decode(column arrow.Array) (arrow.Array, error) {
 	dictionary, isDictionary := column.(*array.Dictionary)
